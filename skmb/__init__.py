@@ -1,0 +1,3 @@
+"""Markov blanket feature selection for scikit-learn."""
+
+__version__ = "0.1.0"
