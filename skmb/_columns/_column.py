@@ -1,0 +1,129 @@
+"""One column of any dtype, reduced to numbers and a mask of gaps."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+Kind = Literal["number", "time", "boolean", "label"]
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_TIMES = {"datetime", "datetime64", "date"}
+_DURATIONS = {"timedelta", "timedelta64"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numeric values, which may be a view of the caller's data, and their gaps.
+
+    Times are integer ticks, and labels are integer codes with -1 for a gap. For the
+    other kinds, what `values` holds in a gap means nothing.
+    """
+
+    kind: Kind
+    values: np.ndarray
+    missing: np.ndarray | None = None
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the values are quantities, and so may be cut or ranked."""
+        return self.kind in ("number", "time")
+
+    @property
+    def fits_float(self) -> bool:
+        """Whether float64 keeps distinct values distinct."""
+        if self.values.dtype.kind not in "iu" or self.values.dtype.itemsize < 8:
+            return True
+        present = self.values if self.missing is None else self.values[~self.missing]
+        return max(-int(present.min(initial=0)), int(present.max(initial=0))) <= 2**53
+
+    def floats(self) -> np.ndarray:
+        """Return a float64 copy with NaN in the gaps."""
+        floats = self.values.astype(np.float64)
+        if self.missing is not None:
+            floats[self.missing] = np.nan
+        return floats
+
+    def sortable(self) -> np.ndarray:
+        """Return one array with the same order and ties, and gaps apart from all."""
+        if self.missing is None or self.kind == "label":
+            return self.values
+        if self.fits_float:
+            return self.floats()
+        ranks = np.unique(self.values, return_inverse=True)[1]
+        return Column(self.kind, ranks, self.missing).floats()
+
+
+def read_column(values: Any, name: Hashable) -> Column:
+    """Read a 1-D numpy or pandas array; `name` is for error messages."""
+    dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _labels(values.codes)
+    if isinstance(dtype, pd.SparseDtype):
+        return read_column(np.asarray(values), name)
+    if dtype.kind == "c":
+        raise ValueError(
+            f"Complex data not supported: split column {name!r} into its real and "
+            "imaginary parts."
+        )
+    if dtype.kind in "mM":
+        times = pd.to_datetime if dtype.kind == "M" else pd.to_timedelta
+        index = times(np.asarray(values))
+        return Column("time", index.asi8, _gaps(index.isna()))
+    if dtype.kind not in "biuf":
+        return _read_objects(values, name)
+    kind: Kind = "boolean" if dtype.kind == "b" else "number"
+    if not isinstance(dtype, np.dtype):
+        gaps = np.asarray(values.isna())
+        values = values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return Column(kind, values, _gaps(gaps | (values != values)))
+    return Column(kind, values, _gaps(np.isnan(values)) if dtype.kind == "f" else None)
+
+
+def _read_objects(values: Any, name: Hashable) -> Column:
+    """Find what an untyped column holds, so that an object array acts as its frame."""
+    if not isinstance(values.dtype, pd.StringDtype):
+        values = np.asarray(values, dtype=object)
+        gaps = pd.isna(values)
+        if (typed := _typed(values[~gaps])) is not None:
+            present = read_column(typed, name)
+            full = np.zeros(len(values), present.values.dtype)
+            full[~gaps] = present.values
+            return Column(present.kind, full, _gaps(gaps))
+    try:
+        return _labels(pd.factorize(values)[0])
+    except TypeError as error:
+        raise TypeError(
+            f"Column {name!r} holds cells that cannot be compared ({error}). Each cell "
+            "of the argument must be a string, a number, a boolean or a date: flatten "
+            "the column or drop it."
+        ) from error
+
+
+def _typed(objects: np.ndarray) -> np.ndarray | None:
+    """Return the objects as numbers, booleans or times, or None if they are labels."""
+    held = infer_dtype(objects)
+    if held == "boolean":
+        return objects.astype(bool)
+    if held == "integer":
+        integers = np.array(objects.tolist())
+        # Integers beyond 64 bits can only be identifiers.
+        return integers if integers.dtype.kind in "iu" else None
+    if held in _NUMBERS:
+        return objects.astype(np.float64)
+    if held in _TIMES:
+        return pd.to_datetime(objects, utc=True).tz_localize(None).to_numpy()
+    if held in _DURATIONS:
+        return pd.to_timedelta(objects).to_numpy()
+    return None
+
+
+def _labels(codes: np.ndarray) -> Column:
+    return Column("label", codes, _gaps(codes < 0))
+
+
+def _gaps(mask: np.ndarray) -> np.ndarray | None:
+    return mask if mask.any() else None

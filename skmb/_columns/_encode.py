@@ -1,0 +1,356 @@
+"""Turn a table into small integer codes: one for each level, or quantile bin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+from scipy import sparse
+
+from skmb._columns._table import ArrayTable, SparseTable, Table
+from skmb._columns._validation import MAX_DISCRETE_VALUES
+from skmb._jit import kernel
+from skmb._threads import thread_map
+
+MAX_NARROW_LEVELS = 64
+"""Columns with more levels are kept out of the shared matrix, which they would pad."""
+
+CONTINUOUS, DISCRETE, UNDECLARED = 0, 1, 2
+
+_CACHED_CELLS = 2**18
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Typed and encoded columns.
+
+    Codes follow the order of the values, and some codes below `n_levels` may not
+    occur. The gaps of an ordered column have its last code.
+    """
+
+    table: Table
+    weights: np.ndarray | None
+    matrix: np.ndarray | sparse.csc_array
+    """uint8 codes: row-major, or sparse with `zero_codes` in the cells not stored."""
+    zero_codes: np.ndarray
+    wide: dict[int, np.ndarray]
+    """Codes of the columns with many levels, which are 0 in `matrix`."""
+    n_levels: np.ndarray
+    discrete: np.ndarray
+    ordered: np.ndarray
+    has_gaps: np.ndarray
+    constant: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.table.shape
+
+    def codes(self, feature: int) -> np.ndarray:
+        """Return one column's codes as a new int32 array."""
+        if feature in self.wide:
+            return self.wide[feature].copy()
+        if isinstance(self.matrix, np.ndarray):
+            return self.matrix[:, feature].astype(np.int32)
+        stored = slice(*self.matrix.indptr[feature : feature + 2])
+        codes = np.full(self.shape[0], self.zero_codes[feature], np.int32)
+        codes[self.matrix.indices[stored]] = self.matrix.data[stored]
+        return codes
+
+    def merge_bins(self, factor: int) -> "Columns":
+        """Return these columns with every `factor` neighboring bins as one."""
+        if self.discrete.all():
+            return self
+        divisors = np.where(self.discrete, 1, factor).astype(np.uint8)
+        if isinstance(self.matrix, np.ndarray):
+            matrix = self.matrix // divisors
+        else:
+            matrix = self.matrix.copy()
+            matrix.data //= np.repeat(divisors, np.diff(matrix.indptr))
+        return replace(
+            self,
+            matrix=matrix,
+            zero_codes=self.zero_codes // divisors,
+            n_levels=(self.n_levels - 1) // divisors + 1,
+        )
+
+
+def declared_types(table: Table, discrete_features: object) -> np.ndarray:
+    """Resolve ``discrete_features`` to a declaration for each column."""
+    if isinstance(discrete_features, str) and discrete_features == "auto":
+        return np.full(table.shape[1], UNDECLARED)
+    if isinstance(discrete_features, bool | np.bool_):
+        return np.full(table.shape[1], DISCRETE if discrete_features else CONTINUOUS)
+    declared = np.full(table.shape[1], CONTINUOUS)
+    declared[table.positions(discrete_features, "discrete_features")] = DISCRETE
+    return declared
+
+
+def encode(
+    table: Table,
+    declared: np.ndarray,
+    weights: np.ndarray | None,
+    n_bins: int,
+    n_threads: int = 1,
+) -> Columns:
+    """Encode `table`, cutting continuous columns into `n_bins` quantile bins.
+
+    Weights must be positive. Text, categories and booleans are discrete whatever is
+    `declared`, because they have no order to cut along.
+    """
+    n_rows, width = table.shape
+    columns = Columns(
+        table,
+        weights,
+        matrix=np.empty((0, width), np.uint8),
+        zero_codes=np.zeros(width, np.uint8),
+        wide={},
+        n_levels=np.ones(width, np.int64),
+        discrete=np.ones(width, bool),
+        ordered=np.ones(width, bool),
+        has_gaps=np.zeros(width, bool),
+        constant=np.zeros(width, bool),
+    )
+    encoder = _Encoder(columns, declared.copy(), n_bins, n_threads)
+    if isinstance(table, SparseTable):
+        return replace(columns, matrix=encoder.encode_sparse(table.by_column))
+    if isinstance(table, ArrayTable) and table.native.dtype.kind in "biuf":
+        ordered = table.native.dtype.kind != "b"
+        return replace(columns, matrix=encoder.encode_dense(table.native, 0, ordered))
+    matrix = np.empty((n_rows, width), np.uint8)
+    for first, values, ordered in _batches(table):
+        codes = encoder.encode_dense(values, first, ordered)
+        matrix[:, first : first + values.shape[1]] = codes
+    return replace(columns, matrix=matrix)
+
+
+def _batch_width(n_rows: int, width: int, most: int) -> int:
+    """Columns to copy at once: few enough that the copies stay a part of the input."""
+    return max(1, _CACHED_CELLS // n_rows, min(most, width // 16))
+
+
+def _batches(table: Table) -> Iterator[tuple[int, np.ndarray, bool]]:
+    """Yield neighboring columns of one type as (first position, matrix, ordered)."""
+    n_rows, width = table.shape
+    step = _batch_width(n_rows, width, most=64)
+    for first in range(0, width, step):
+        read = (table.column(j) for j in range(first, min(first + step, width)))
+        typed = [(column.sortable(), column.ordered) for column in read]
+        for (_, ordered), run in groupby(typed, lambda pair: (pair[0].dtype, pair[1])):
+            values = np.array([array for array, _ in run]).T
+            yield first, values, ordered
+            first += values.shape[1]
+
+
+@dataclass
+class _Encoder:
+    """Returns the codes of some columns, and notes what they are in `columns`."""
+
+    columns: Columns
+    declared: np.ndarray
+    n_bins: int
+    n_threads: int
+
+    def encode_dense(self, values: np.ndarray, first: int, ordered: bool) -> np.ndarray:
+        n_rows, width = values.shape
+        features = np.arange(first, first + width)
+        self.columns.ordered[features] = ordered
+        if not ordered:
+            self.declared[features] = DISCRETE
+        if values.dtype.kind == "b":
+            values = values.view(np.uint8)
+
+        # Whole numbers in a short range are codes already, and need no sorting.
+        low, high, whole = _ranges(values, self.n_threads)
+        with np.errstate(invalid="ignore", over="ignore"):
+            span = high.astype(float) - low.astype(float)
+        short = whole & (span < MAX_DISCRETE_VALUES) & (np.abs(high / 2**52) < 1)
+        short &= self.declared[features] != CONTINUOUS
+        self.columns.constant[features] = low == high
+        if short.all() and values.dtype == np.uint8 and values.flags.c_contiguous:  # noqa: SIM102
+            if high.max() < MAX_DISCRETE_VALUES:
+                self.columns.n_levels[features] = high + 1
+                return values
+        self.columns.n_levels[features[short]] = span[short] + 1
+        codes = np.empty((n_rows, width), np.uint8)
+        if short.any():
+            _subtract(values, low, codes, self.n_threads)
+
+        def rank(batch: np.ndarray) -> None:
+            cells = np.ascontiguousarray(values[:, batch].T)
+            starts = np.arange(len(batch) + 1) * n_rows
+            order = np.argsort(cells, axis=1) + starts[:-1, None]
+            weights = np.tile(self._weights, len(batch))
+            ranks = self._rank(cells.ravel(), weights, order, starts, features[batch])
+            ranks = ranks.reshape(cells.shape)
+            for row, feature in zip(ranks, features[batch], strict=True):
+                if self.columns.n_levels[feature] > MAX_NARROW_LEVELS:
+                    self.columns.wide[int(feature)] = row.copy()
+                    row[:] = 0
+            codes[:, batch] = ranks.T
+
+        rest = np.flatnonzero(~short)
+        step = _batch_width(n_rows, width, most=8)
+        batches = [rest[start : start + step] for start in range(0, len(rest), step)]
+        thread_map(rank, batches, self.n_threads)
+        return codes
+
+    def encode_sparse(self, values: sparse.csc_array) -> sparse.csc_array:
+        # One more entry at the end of each column stands for the zeros not stored.
+        width = values.shape[1]
+        features = np.arange(width)
+        sizes = np.diff(values.indptr)
+        owner = np.repeat(features, sizes)
+        stored_weights = self._weights[values.indices]
+        rest = self._weights.sum() - np.bincount(owner, stored_weights, width)
+        rest[sizes == values.shape[0]] = 0
+        ends = values.indptr[1:]
+        cells = np.insert(values.data, ends, 0)
+        order = np.lexsort((cells, np.repeat(features, sizes + 1)))
+        starts = values.indptr + np.arange(width + 1)
+        weights = np.insert(stored_weights, ends, rest)
+        ranks = self._rank(cells, weights, order, starts, features)
+
+        zeros, stored = ranks[starts[1:] - 1], np.delete(ranks, starts[1:] - 1)
+        for feature in np.flatnonzero(self.columns.n_levels > MAX_NARROW_LEVELS):
+            entries = slice(*values.indptr[feature : feature + 2])
+            codes = np.full(values.shape[0], zeros[feature], np.int32)
+            codes[values.indices[entries]] = stored[entries]
+            self.columns.wide[int(feature)] = codes
+            zeros[feature] = stored[entries] = 0
+        self.columns.zero_codes[:] = zeros
+        layout = (stored.astype(np.uint8), values.indices, values.indptr)
+        return sparse.csc_array(layout, shape=values.shape)
+
+    @property
+    def _weights(self) -> np.ndarray:
+        weights = self.columns.weights
+        return np.ones(self.columns.shape[0]) if weights is None else weights
+
+    def _rank(
+        self,
+        cells: np.ndarray,
+        weights: np.ndarray,
+        order: np.ndarray,
+        starts: np.ndarray,
+        features: np.ndarray,
+    ) -> np.ndarray:
+        """Return the codes of columns laid end to end, given the order within each."""
+        order = order.ravel()
+        # Marking runs and gaps here spares the kernel a compilation for each dtype.
+        ranked = cells[order]
+        run_starts = np.concatenate([[True], ranked[1:] != ranked[:-1]])
+        ranks = np.zeros(len(cells), np.int32)
+        found = np.zeros((4, len(features)), np.int64)
+        _rank_columns(
+            run_starts,
+            ranked != ranked,
+            weights,
+            order,
+            starts.astype(np.int64),
+            self.declared[features],
+            self.n_bins,
+            ranks,
+            found,
+        )
+        columns = self.columns
+        columns.n_levels[features], columns.discrete[features] = found[:2]
+        columns.has_gaps[features], columns.constant[features] = found[2:]
+        return ranks
+
+
+def _row_chunks(values: np.ndarray) -> list[slice]:
+    """Split rows so that several passes over a chunk read the memory once."""
+    step = max(
+        _CACHED_CELLS // values.shape[1], 1 if values.flags.c_contiguous else 512
+    )
+    return [slice(start, start + step) for start in range(0, len(values), step)]
+
+
+def _ranges(
+    values: np.ndarray, n_threads: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each column's least and greatest value, and whether all are whole."""
+
+    def reduce(chunks: list[slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        low, high = values[0].copy(), values[0].copy()
+        whole = np.ones(values.shape[1], bool)
+        for rows in chunks:
+            chunk = values[rows]
+            np.minimum(low, chunk.min(axis=0), out=low)
+            np.maximum(high, chunk.max(axis=0), out=high)
+            if values.dtype.kind == "f" and whole.any():
+                whole &= (np.rint(chunk) == chunk).all(axis=0)
+        return low, high, whole
+
+    chunks = _row_chunks(values)
+    shares = [
+        chunks[thread::n_threads] for thread in range(min(n_threads, len(chunks)))
+    ]
+    lows, highs, wholes = zip(*thread_map(reduce, shares, n_threads), strict=True)
+    return np.min(lows, axis=0), np.max(highs, axis=0), np.all(wholes, axis=0)
+
+
+def _subtract(
+    values: np.ndarray, low: np.ndarray, out: np.ndarray, n_threads: int
+) -> None:
+    def subtract(rows: slice) -> None:
+        # Columns that are not short overflow here, and are overwritten later.
+        with np.errstate(invalid="ignore", over="ignore"):
+            out[rows] = (values[rows] - low).astype(np.uint8, copy=False)
+
+    thread_map(subtract, _row_chunks(values), n_threads)
+
+
+@kernel
+def _rank_columns(
+    run_starts: np.ndarray,
+    gaps: np.ndarray,
+    weights: np.ndarray,
+    order: np.ndarray,
+    starts: np.ndarray,
+    declared: np.ndarray,
+    n_bins: int,
+    ranks: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    """Code each run of equal values by its rank, or by the bin of its middle.
+
+    Going by the middle keeps ties together, and gives a value that fills most of a
+    column a bin of its own. `found` gets levels, discrete, has gaps and constant.
+    """
+    for column in range(len(declared)):
+        first, stop = starts[column], starts[column + 1]
+        end = stop
+        while end > first and gaps[end - 1]:
+            end -= 1
+        total, n_values, counted = 0.0, 0, False
+        for i in range(first, end):
+            counted = counted and not run_starts[i]
+            if weights[order[i]] > 0:
+                total += weights[order[i]]
+                n_values += not counted
+                counted = True
+        discrete = declared[column] == DISCRETE or (
+            declared[column] == UNDECLARED and n_values <= MAX_DISCRETE_VALUES
+        )
+        n_codes = n_values if discrete else n_bins
+        below, rank, run = 0.0, 0, first
+        while run < end:
+            after, mass = run + 1, weights[order[run]]
+            while after < end and not run_starts[after]:
+                mass += weights[order[after]]
+                after += 1
+            if mass > 0:
+                code = rank if discrete else int((below + mass / 2) * n_bins / total)
+                for i in range(run, after):
+                    ranks[order[i]] = min(code, n_codes - 1)
+                rank += 1
+            below += mass
+            run = after
+        for i in range(end, stop):
+            ranks[order[i]] = n_codes
+        has_gaps = end < stop
+        found[0, column] = n_codes + has_gaps
+        found[1, column] = discrete
+        found[2, column] = has_gaps
+        found[3, column] = n_values + has_gaps < 2

@@ -1,0 +1,302 @@
+"""One view of arrays, sparse matrices and pandas, polars and pyarrow tables."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_array
+
+from skmb._columns._column import Column, read_column
+
+
+class Table(ABC):
+    """The caller's table, read column by column and never changed."""
+
+    def __init__(self, native: Any, headers: Sequence[Hashable] = ()) -> None:
+        self.native = native
+        self.shape: tuple[int, int] = native.shape
+        # As in scikit-learn, only text counts as names.
+        named = len(headers) > 0 and all(isinstance(name, str) for name in headers)
+        self.names = list(headers) if named else None
+
+    @abstractmethod
+    def _values(self, position: int) -> Any:
+        """Return one column as a numpy or pandas array."""
+
+    @abstractmethod
+    def take_rows(self, rows: np.ndarray) -> "Table":
+        """Return a table of the rows at these positions."""
+
+    @abstractmethod
+    def take_columns(self, positions: np.ndarray) -> "Table":
+        """Return a table of the columns at these positions."""
+
+    def label(self, position: int) -> Hashable:
+        """Return a column's name, or its position if columns have no names."""
+        return int(position) if self.names is None else self.names[position]
+
+    def column(self, position: int) -> Column:
+        return read_column(self._values(position), self.label(position))
+
+    def positions(self, columns: Any, parameter: str) -> list[int]:
+        """Resolve names, positions or a mask, given as `parameter`, to positions."""
+        if columns is None:
+            return []
+        single = isinstance(columns, str) or not isinstance(columns, Iterable)
+        columns = [columns] if single else list(columns)
+        if columns and all(isinstance(flag, bool | np.bool_) for flag in columns):
+            if len(columns) != self.shape[1]:
+                raise ValueError(
+                    f"{parameter} is a mask of {len(columns)} entries, but X has "
+                    f"{self.shape[1]} columns. Give one entry for each column."
+                )
+            return np.flatnonzero(columns).tolist()
+        return list(dict.fromkeys(self._position(c, parameter) for c in columns))
+
+    def _position(self, column: Any, parameter: str) -> int:
+        width = self.shape[1]
+        if isinstance(column, Integral) and not isinstance(column, bool):
+            if not -width <= int(column) < width:
+                raise ValueError(
+                    f"{parameter} holds the position {column}, but X has {width} "
+                    "columns. An integer is a position, counted from 0."
+                )
+            return int(column) % width
+        if not isinstance(column, str):
+            raise ValueError(
+                f"{parameter} holds {column!r}. Give column names or integer positions."
+            )
+        if self.names is None:
+            raise ValueError(
+                f"{parameter} names the column {column!r}, but X has no column names. "
+                "Give positions, or pass a DataFrame; in a Pipeline, call "
+                'set_output(transform="pandas") so that names reach this step.'
+            )
+        if column not in self._position_of:
+            raise ValueError(
+                f"{parameter} names the column {column!r}, which X does not have. "
+                f"Its columns start with {self.names[:10]}."
+            )
+        return self._position_of[column]
+
+    @cached_property
+    def _position_of(self) -> dict[Hashable, int]:
+        return {name: position for position, name in enumerate(self.names or ())}
+
+    def export(self, output: str, replaced: Mapping[int, np.ndarray] = {}) -> Any:
+        """Return the table, with some columns `replaced`, for ``set_output``.
+
+        `output` is "default" for an array, or "pandas" or "polars" for a frame in
+        which the other columns keep their dtype.
+        """
+        n_rows, width = self.shape
+        if output == "default":
+            arrays = [
+                replaced[j] if j in replaced else self._plain(j) for j in range(width)
+            ]
+            return _stack(arrays) if arrays else np.empty((n_rows, 0))
+        frame = self._frame(output)
+        if output == "polars":
+            return frame.with_columns(
+                nw.new_series(frame.columns[j], values, backend="polars").to_native()
+                for j, values in replaced.items()
+            )
+        if not replaced:
+            return frame
+        kept = {j: series for j, (_, series) in enumerate(frame.items())}
+        columns = {j: replaced[j] if j in replaced else kept[j].array for j in kept}
+        return pd.DataFrame(columns, frame.index).set_axis(frame.columns, axis=1)
+
+    def _frame(self, library: str) -> Any:
+        """Return a new pandas or polars frame of the same columns."""
+        frame = nw.from_native(self.native, eager_only=True)
+        if library == "polars":
+            return frame.to_polars().clone()
+        if self.shape[1] == 0:
+            return pd.DataFrame(index=range(self.shape[0]))
+        return frame.to_pandas()
+
+    def _plain(self, position: int) -> np.ndarray:
+        """Return a column as scikit-learn's steps expect it: with NaN for a gap."""
+        values = self._values(position)
+        if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
+            return values
+        if values.dtype.kind in "biuf":
+            column = self.column(position)
+            if column.missing is None:
+                return column.values
+            if column.fits_float:
+                return column.floats()
+        objects = pd.Series(values).astype(object).to_numpy(copy=True)
+        objects[pd.isna(objects)] = np.nan
+        return objects
+
+
+class ArrayTable(Table):
+    def _values(self, position: int) -> Any:
+        return self.native[:, position]
+
+    def take_rows(self, rows: np.ndarray) -> Table:
+        return type(self)(self.native[rows])
+
+    def take_columns(self, positions: np.ndarray) -> Table:
+        return type(self)(self.native[:, positions])
+
+    def export(self, output: str, replaced: Mapping[int, np.ndarray] = {}) -> Any:
+        if not replaced and (output == "default" or self.native.dtype != object):
+            return self.native
+        return super().export(output, replaced)
+
+    def _frame(self, library: str) -> Any:
+        columns = {f"x{j}": self._values(j) for j in range(self.shape[1])}
+        frame = pd.DataFrame(columns, range(self.shape[0])).infer_objects()
+        return PandasTable(frame)._frame(library)
+
+
+class SparseTable(ArrayTable):
+    @cached_property
+    def by_column(self) -> sparse.csc_array:
+        """A private CSC copy with one entry for each stored cell."""
+        matrix = sparse.csc_array(self.native, copy=True)
+        matrix.sum_duplicates()
+        return matrix
+
+    def _values(self, position: int) -> Any:
+        matrix = self.by_column
+        stored = slice(*matrix.indptr[position : position + 2])
+        values = np.zeros(self.shape[0], matrix.dtype)
+        values[matrix.indices[stored]] = matrix.data[stored]
+        return values
+
+
+class PandasTable(Table):
+    """Read without narwhals, which has no view of mixed labels and is slow per column."""
+
+    def __init__(self, native: pd.DataFrame) -> None:
+        super().__init__(native, native.columns.tolist())
+
+    @cached_property
+    def _series(self) -> list[pd.Series]:
+        return [series for _, series in self.native.items()]
+
+    def _values(self, position: int) -> Any:
+        series = self._series[position]
+        return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+    def take_rows(self, rows: np.ndarray) -> Table:
+        return PandasTable(self.native.iloc[rows])
+
+    def take_columns(self, positions: np.ndarray) -> Table:
+        return PandasTable(self.native.iloc[:, positions])
+
+    def _frame(self, library: str) -> Any:
+        if library == "pandas":
+            return self.native.copy()
+        return nw.from_native(self.native.rename(columns=str)).to_polars()
+
+
+class NarwhalsTable(Table):
+    def __init__(self, native: Any) -> None:
+        self._view = nw.from_native(native, eager_only=True)
+        super().__init__(native, self._view.columns)
+
+    def _values(self, position: int) -> Any:
+        series = self._view.get_column(self._view.columns[position])
+        if series.dtype.is_integer() and series.null_count():
+            # The default conversion, to float, would merge large identifiers.
+            gaps = series.is_null().to_numpy()
+            return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), gaps)
+        if series.dtype in (nw.Categorical, nw.Enum):
+            return pd.Categorical(series.to_list())
+        return series.to_numpy()
+
+    def take_rows(self, rows: np.ndarray) -> Table:
+        return NarwhalsTable(self._view[rows].to_native())
+
+    def take_columns(self, positions: np.ndarray) -> Table:
+        if len(positions) == 0:
+            # A narwhals selection of no columns would have no rows either.
+            return ArrayTable(np.empty((self.shape[0], 0)))
+        return NarwhalsTable(self._view[:, positions.tolist()].to_native())
+
+
+def read_table(X: Any) -> Table:
+    """Wrap any supported table, or raise an error that says what is wrong with it."""
+    if isinstance(X, pd.DataFrame):
+        _check_frame(X.columns.tolist(), X.shape)
+        return PandasTable(X)
+    if nw.dependencies.is_pyarrow_table(X):
+        _check_frame(X.column_names, X.shape)
+        return NarwhalsTable(X)
+    if nw.dependencies.is_polars_dataframe(X):
+        _check_frame(X.columns, X.shape)
+        return NarwhalsTable(X)
+    if nw.dependencies.is_polars_lazyframe(X):
+        raise TypeError("X is a lazy frame. Call X.collect() first.")
+    X = check_array(
+        X if sparse.issparse(X) else _as_array(X),
+        dtype=None,
+        accept_sparse=["csr", "csc"],
+        ensure_all_finite=False,
+        input_name="X",
+    )
+    return SparseTable(X) if sparse.issparse(X) else ArrayTable(X)
+
+
+def read_vector(y: Any) -> Table:
+    """Wrap a target as a table of one column, named as y is."""
+    if nw.dependencies.is_pyarrow_chunked_array(y) or nw.dependencies.is_polars_series(
+        y
+    ):
+        series = nw.from_native(y, series_only=True)
+        y = series.alias(series.name or "y").to_frame().to_native()
+    elif isinstance(y, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        y = pd.Series(y).to_frame()
+    elif not nw.dependencies.is_into_dataframe(y):
+        y = _as_array(y)
+        y = y[:, None] if y.ndim == 1 else y
+    if len(y.shape) != 2 or y.shape[1] != 1:
+        raise ValueError(
+            f"y should be a 1d array, but has shape {y.shape}. Fit one target at a time."
+        )
+    if y.shape[0] == 0:
+        raise ValueError("y has no rows. Give one value for each row of X.")
+    return read_table(y)
+
+
+def _as_array(data: Any) -> np.ndarray:
+    if isinstance(data, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(data), None, data.data)  # type: ignore[call-overload]
+    array = np.asarray(data)
+    # numpy would turn the numbers in a list into text, if any cell is text.
+    return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _check_frame(headers: list[Hashable], shape: tuple[int, int]) -> None:
+    if repeated := [name for name, count in Counter(headers).items() if count > 1]:
+        raise ValueError(
+            f"X has duplicate column names: {repeated}. Rename or drop the repeats."
+        )
+    if 0 in shape:
+        raise ValueError(
+            f"X has no {'rows' if shape[0] == 0 else 'columns'} (shape={shape}), while "
+            "a minimum of 1 is required."
+        )
+
+
+def _stack(arrays: list[np.ndarray]) -> np.ndarray:
+    """Put columns side by side in a dtype that changes no value."""
+    dtype = np.result_type(*{array.dtype for array in arrays})
+    if dtype.kind == "f" and not all(Column("number", a).fits_float for a in arrays):
+        dtype = np.dtype(object)
+    stacked = np.empty((len(arrays[0]), len(arrays)), dtype, order="F")
+    for position, array in enumerate(arrays):
+        stacked[:, position] = array
+    return stacked

@@ -1,0 +1,90 @@
+"""Check an estimator's X, y and weights, and remember the columns it was fitted on."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array
+from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.validation import validate_data
+
+from skmb._columns._table import Table, read_table, read_vector
+
+MAX_DISCRETE_VALUES = 32
+"""Numbers with at most this many distinct values count as discrete."""
+
+
+def check_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
+    """Read X, and record (`reset`) or verify its width and column names."""
+    table = read_table(X)
+    validate_data(estimator, table.native, reset=reset, skip_check_array=True)
+    return table
+
+
+def check_target(estimator: BaseEstimator, y: Any, n_rows: int) -> Table:
+    """Read y as a table of one column that has a value in each of `n_rows` rows."""
+    if y is None:
+        raise ValueError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is "
+            "None. Call fit(X, y)."
+        )
+    target = read_vector(y)
+    if target.shape[0] != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} rows and "
+            f"{target.shape[0]}. Give one value of y for each row of X."
+        )
+    column = target.column(0)
+    if column.missing is not None:
+        raise ValueError(
+            f"y has missing values (NaN) in {column.missing.sum()} of {n_rows} rows, "
+            f"first at position {column.missing.argmax()}. Drop those rows from X and "
+            "y, or fill them."
+        )
+    if column.values.dtype.kind == "f" and np.isinf(column.values).any():
+        raise ValueError("y contains infinity. Drop those rows, or clip the values.")
+    return target
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """Return the weights as a float array of their own, or None if there are none."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight,
+        dtype=np.float64,
+        ensure_2d=False,
+        copy=True,
+        input_name="sample_weight",
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but X has {n_rows} rows. Give "
+            "one weight for each row."
+        )
+    if weights.min() < 0:
+        raise ValueError(
+            f"sample_weight is negative at position {weights.argmin()}. A weight counts "
+            "the repeats of a row, so it must be 0 or more."
+        )
+    n_used = np.count_nonzero(weights)
+    if n_used == 0:
+        raise ValueError("sample_weight is zero in every row. Give some a weight.")
+    if weights.sum() < n_used / 2:
+        warnings.warn(
+            f"sample_weight sums to {weights.sum():.3g} over {n_used} rows. Weights "
+            "count as repeats of a row, so tests will see that few rows. Scale them "
+            "to a mean of 1.",
+            UserWarning,
+            stacklevel=2,
+        )
+    return weights
+
+
+def requested_output(estimator: BaseEstimator) -> str:
+    """Return what ``set_output`` asks for: "default", "pandas" or "polars"."""
+    # scikit-learn has no public reader for this setting.
+    return _get_output_config("transform", estimator)["dense"]
