@@ -4,6 +4,7 @@ from skmb._columns._column import Column
 from skmb._columns._encode import (
     CONTINUOUS,
     DISCRETE,
+    IGNORED,
     MAX_NARROW_LEVELS,
     UNDECLARED,
     Columns,
@@ -22,6 +23,7 @@ from skmb._columns._validation import (
 __all__ = [
     "CONTINUOUS",
     "DISCRETE",
+    "IGNORED",
     "MAX_DISCRETE_VALUES",
     "MAX_NARROW_LEVELS",
     "UNDECLARED",

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 from scipy import sparse
 
+from skmb._columns._column import Column
 from skmb._columns._table import ArrayTable, SparseTable, Table
 from skmb._columns._validation import MAX_DISCRETE_VALUES
 from skmb._jit import kernel
@@ -15,7 +16,7 @@ from skmb._threads import thread_map
 MAX_NARROW_LEVELS = 64
 """Columns with more levels are kept out of the shared matrix, which they would pad."""
 
-CONTINUOUS, DISCRETE, UNDECLARED = 0, 1, 2
+CONTINUOUS, DISCRETE, UNDECLARED, IGNORED = 0, 1, 2, 3
 
 _CACHED_CELLS = 2**18
 
@@ -45,16 +46,16 @@ class Columns:
     def shape(self) -> tuple[int, int]:
         return self.table.shape
 
-    def codes(self, feature: int) -> np.ndarray:
+    def codes(self, feature: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Return one column's codes as a new int32 array."""
         if feature in self.wide:
-            return self.wide[feature].copy()
+            return self.wide[feature][rows].copy()
         if isinstance(self.matrix, np.ndarray):
-            return self.matrix[:, feature].astype(np.int32)
+            return self.matrix[rows, feature].astype(np.int32)
         stored = slice(*self.matrix.indptr[feature : feature + 2])
         codes = np.full(self.shape[0], self.zero_codes[feature], np.int32)
         codes[self.matrix.indices[stored]] = self.matrix.data[stored]
-        return codes
+        return codes[rows]
 
     def merge_bins(self, factor: int) -> "Columns":
         """Return these columns with every `factor` neighboring bins as one."""
@@ -95,7 +96,8 @@ def encode(
     """Encode `table`, cutting continuous columns into `n_bins` quantile bins.
 
     Weights must be positive. Text, categories and booleans are discrete whatever is
-    `declared`, because they have no order to cut along.
+    `declared`, because they have no order to cut along. An `IGNORED` column may hold
+    anything, and its codes mean nothing.
     """
     n_rows, width = table.shape
     columns = Columns(
@@ -117,7 +119,7 @@ def encode(
         ordered = table.native.dtype.kind != "b"
         return replace(columns, matrix=encoder.encode_dense(table.native, 0, ordered))
     matrix = np.empty((n_rows, width), np.uint8)
-    for first, values, ordered in _batches(table):
+    for first, values, ordered in _batches(table, declared == IGNORED):
         codes = encoder.encode_dense(values, first, ordered)
         matrix[:, first : first + values.shape[1]] = codes
     return replace(columns, matrix=matrix)
@@ -128,12 +130,16 @@ def _batch_width(n_rows: int, width: int, most: int) -> int:
     return max(1, _CACHED_CELLS // n_rows, min(most, width // 16))
 
 
-def _batches(table: Table) -> Iterator[tuple[int, np.ndarray, bool]]:
+def _batches(
+    table: Table, ignored: np.ndarray
+) -> Iterator[tuple[int, np.ndarray, bool]]:
     """Yield neighboring columns of one type as (first position, matrix, ordered)."""
     n_rows, width = table.shape
     step = _batch_width(n_rows, width, most=64)
+    blank = Column("label", np.zeros(n_rows, np.uint8))
     for first in range(0, width, step):
-        read = (table.column(j) for j in range(first, min(first + step, width)))
+        positions = range(first, min(first + step, width))
+        read = (blank if ignored[j] else table.column(j) for j in positions)
         typed = [(column.sortable(), column.ordered) for column in read]
         for (_, ordered), run in groupby(typed, lambda pair: (pair[0].dtype, pair[1])):
             values = np.array([array for array, _ in run]).T

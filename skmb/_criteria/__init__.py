@@ -1,0 +1,14 @@
+"""How much does X say about y given S?
+
+A criterion follows `skmb._search.Criterion`. It is built from the encoded features,
+the encoded target and a number of threads, and `n_bins` says how finely it wants
+continuous columns cut.
+"""
+
+from typing import Any
+
+from skmb._criteria._table import TableCriterion
+
+CRITERIA: dict[str, Any] = {
+    "table": TableCriterion,
+}

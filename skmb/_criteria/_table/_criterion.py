@@ -1,0 +1,113 @@
+"""The table criterion: conditional mutual information from contingency tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skmb._columns import Columns
+from skmb._criteria._chi2 import evidence, log_tail
+from skmb._criteria._table._scans import scan_column, scan_dense, scan_sparse
+from skmb._criteria._table._strata import Strata
+from skmb._criteria._tiles import Tile, split
+from skmb._search import Evidence
+from skmb._threads import thread_map
+
+_TILE_WIDTH = 2048
+# A column read on its own costs about as much as this many read side by side.
+_COLUMNS_A_PASS = 8
+
+
+class TableCriterion:
+    """Sees any interaction, but runs out of rows after four or five members."""
+
+    n_bins = 3
+
+    def __init__(self, columns: Columns, target: Columns, n_threads: int = 1) -> None:
+        self._columns, self._n_threads = columns, n_threads
+        self._tiles = split(columns, _TILE_WIDTH, n_threads)
+        self._target = target.codes(0)
+        self._weights = np.empty(0) if columns.weights is None else columns.weights
+        self._n = float(self._weights.sum() or columns.shape[0])
+        self._unconditional = Strata.unconditional(self._target)
+        self._given: list[int] = []
+        self._last = self._unconditional
+        self._joint: JointTable | None = None
+
+    def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
+        columns, strata = self._columns, self._strata(given)
+        sizes = strata.sizes(columns.weights)
+        g, dof = np.zeros((2, columns.shape[1]))
+
+        def scan_tile(tile: Tile) -> None:
+            at = tile.features
+            rest = tile.n_levels, self._weights, strata, sizes, g[at], dof[at]
+            if tile.csr is None:
+                scan_dense(columns.matrix, at.start, *rest)
+            else:
+                scan_sparse(tile.csr, *rest)
+
+        def scan_alone(feature: int) -> None:
+            codes, n_levels = columns.codes(feature), columns.n_levels[feature]
+            found = scan_column(codes, n_levels, self._weights, strata, sizes)
+            g[feature], dof[feature] = found
+
+        if len(candidates) * _COLUMNS_A_PASS < min(columns.shape[1], 64):
+            thread_map(scan_alone, candidates.tolist(), 1)
+        else:
+            thread_map(scan_tile, self._tiles, self._n_threads)
+            thread_map(scan_alone, list(columns.wide), self._n_threads)
+        return g_test(g[candidates], dof[candidates], self._n)
+
+    def leave_one_out(self, members: Sequence[int]) -> Evidence:
+        if self._joint is None or not self._joint.codes.keys() >= set(members):
+            strata = self._strata(members)
+            rows = strata.rows[strata.starts[:-1]]
+            self._joint = JointTable(
+                {member: self._columns.codes(member, rows) for member in members},
+                self._target[rows],
+                strata.sizes(self._columns.weights),
+            )
+        return self._joint.leave_one_out(members)
+
+    def _strata(self, given: Sequence[int]) -> Strata:
+        """Return the strata of `given`, by refining the last ones if it has grown."""
+        if self._given != list(given[: len(self._given)]):
+            self._given, self._last = [], self._unconditional
+        for feature in given[len(self._given) :]:
+            self._last = self._last.refine(self._columns.codes(feature))
+            self._given.append(feature)
+        return self._last
+
+
+@dataclass(frozen=True)
+class JointTable:
+    """The distinct rows of some features and the target, each with its count."""
+
+    codes: Mapping[int, np.ndarray]
+    target: np.ndarray
+    counts: np.ndarray
+
+    def leave_one_out(self, members: Sequence[int]) -> Evidence:
+        tests = self._tests(members, Strata.unconditional(self.target))
+        g, dof = np.array(list(tests)).T
+        return g_test(g, dof, self.counts.sum())
+
+    def _tests(
+        self, members: Sequence[int], strata: Strata
+    ) -> Iterator[tuple[float, float]]:
+        """Test each half given the other, which takes m log m refinements, not m²."""
+        if len(members) == 1:
+            codes, sizes = self.codes[members[0]], strata.sizes(self.counts)
+            yield scan_column(codes, int(codes.max()) + 1, self.counts, strata, sizes)
+            return
+        left, right = members[: len(members) // 2], members[len(members) // 2 :]
+        for tested, others in ((left, right), (right, left)):
+            refined = strata
+            for other in others:
+                refined = refined.refine(self.codes[other])
+            yield from self._tests(tested, refined)
+
+
+def g_test(g: np.ndarray, dof: np.ndarray, n: float) -> Evidence:
+    return evidence(g, log_tail(g, dof), n)

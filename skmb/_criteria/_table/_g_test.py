@@ -1,0 +1,121 @@
+"""The G statistic from counts, and its exact mean under permutation.
+
+G = 2 Σ k ln(k N / (a b)) over the cells k of each stratum, where N is the stratum's
+size, a that of the feature's level in it and b that of the target's. Its mean, when
+the feature is permuted within strata, takes the place of the degrees of freedom.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import xlogy
+
+from skmb._jit import kernel
+
+_K_LN_K = xlogy(np.arange(4096.0), np.arange(4096.0))
+
+MEMO_SLOTS = 1024
+
+# From this mean on, the expansion below is within 0.001 of the exact sum.
+_LARGE_MEAN = 12.0
+
+
+@kernel
+def k_ln_k(k: float) -> float:
+    if 0 <= k < len(_K_LN_K) and k == int(k):
+        return _K_LN_K[int(k)]
+    return k * math.log(k) if k > 0 else 0.0
+
+
+@kernel
+def _cell_mean(a: float, b: float, n: float) -> float:
+    """Return E[k ln(k / μ)] for a hypergeometric cell k with whole margins."""
+    mean = a * b / n
+    if mean == 0 or a >= n or b >= n:
+        return 0.0
+    if mean > _LARGE_MEAN:
+        variance = mean * (n - a) * (n - b) / (n * (n - 1))
+        third_moment = variance * (n - 2 * a) * (n - 2 * b) / (n * (n - 2))
+        spread = variance / mean
+        return spread / 2 - third_moment / (6 * mean * mean) + spread**2 / (4 * mean)
+    k = max(0.0, a + b - n)
+    term, mass, total = 1.0, 0.0, 0.0
+    while term > 1e-13 * mass:
+        mass += term
+        total += term * k_ln_k(k)
+        term *= (a - k) * (b - k) / ((k + 1) * (n - a - b + k + 1))
+        k += 1
+    return total / mass - mean * math.log(mean)
+
+
+@kernel
+def level_mean(a: float, sizes: np.ndarray, first: int, stop: int) -> float:
+    """Return what a level of size `a` adds to G's mean, in the groups first:stop.
+
+    Fractional margins are interpolated between the whole ones around them.
+    """
+    size = 0.0
+    for group in range(first, stop):
+        size += sizes[group]
+    n = np.ceil(size * (1 - 1e-12))
+    a_low = np.floor(a)
+    total = 0.0
+    for group in range(first, stop):
+        b = sizes[group]
+        b_low = np.floor(b)
+        for i in range(1 + (a > a_low)):
+            for j in range(1 + (b > b_low)):
+                share = (1 - abs(a_low + i - a)) * (1 - abs(b_low + j - b))
+                total += share * _cell_mean(a_low + i, b_low + j, n)
+    return 2 * total
+
+
+@kernel
+def stratum_constant(sizes: np.ndarray, first: int, stop: int) -> float:
+    """Return the part of a stratum's G that is the same for every feature."""
+    size = total = 0.0
+    for group in range(first, stop):
+        size += sizes[group]
+        total -= k_ln_k(sizes[group])
+    return 2 * (total + k_ln_k(size))
+
+
+@kernel
+def add_group(counts: np.ndarray, margins: np.ndarray, g: np.ndarray) -> None:
+    """Add one group's cells to `g`, and move them into the stratum's `margins`."""
+    for level in range(counts.shape[0]):
+        for j in range(counts.shape[1]):
+            g[j] += 2 * k_ln_k(counts[level, j])
+            margins[level, j] += counts[level, j]
+            counts[level, j] = 0
+
+
+@kernel
+def close_stratum(
+    margins: np.ndarray,
+    sizes: np.ndarray,
+    first: int,
+    stop: int,
+    memo: np.ndarray,
+    g: np.ndarray,
+    dof: np.ndarray,
+) -> None:
+    """Add the stratum of the groups first:stop to `g` and `dof`, and zero `margins`.
+
+    A level's terms depend on its size alone, and many share one. So `memo`, zeroed
+    before the first stratum, holds (stratum, size, mean, size ln size) in each slot.
+    """
+    constant = stratum_constant(sizes, first, stop)
+    for j in range(margins.shape[1]):
+        g[j] += constant
+    for level in range(margins.shape[0]):
+        for j in range(margins.shape[1]):
+            a = margins[level, j]
+            margins[level, j] = 0
+            slot = int(a) & (MEMO_SLOTS - 1)
+            if memo[slot, 0] != stop or memo[slot, 1] != a:
+                memo[slot, 0], memo[slot, 1] = stop, a
+                memo[slot, 2] = level_mean(max(a, 0.0), sizes, first, stop)
+                memo[slot, 3] = k_ln_k(a)
+            dof[j] += memo[slot, 2]
+            g[j] -= 2 * memo[slot, 3]

@@ -1,0 +1,111 @@
+"""G and its permutation mean for dense columns, sparse columns or a single one.
+
+All three skip the strata in which the target is constant: those add to neither.
+"""
+
+import numpy as np
+
+from skmb._criteria._table._counting import count_dense, count_sparse
+from skmb._criteria._table._g_test import (
+    MEMO_SLOTS,
+    add_group,
+    close_stratum,
+    k_ln_k,
+    level_mean,
+    stratum_constant,
+)
+from skmb._criteria._table._simd import LANES
+from skmb._criteria._table._strata import Strata
+from skmb._jit import kernel
+
+
+@kernel
+def scan_dense(
+    codes: np.ndarray,
+    first: int,
+    n_levels: int,
+    weights: np.ndarray,
+    strata: Strata,
+    sizes: np.ndarray,
+    g: np.ndarray,
+    dof: np.ndarray,
+) -> None:
+    """Add to `g` and `dof` for ``len(g)`` columns of `codes`, from `first` on."""
+    rows, starts, bounds = strata
+    counts, margins = np.zeros((n_levels, len(g))), np.zeros((n_levels, len(g)))
+    lanes = np.zeros((n_levels, len(g) + LANES), np.uint8)
+    memo = np.zeros((MEMO_SLOTS, 4))
+    for s in range(len(bounds) - 1):
+        if bounds[s + 1] - bounds[s] > 1:
+            for group in range(bounds[s], bounds[s + 1]):
+                start, stop = starts[group], starts[group + 1]
+                count_dense(codes, first, weights, rows, start, stop, lanes, counts)
+                add_group(counts, margins, g)
+            close_stratum(margins, sizes, bounds[s], bounds[s + 1], memo, g, dof)
+
+
+@kernel
+def scan_sparse(
+    csr: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    n_levels: int,
+    weights: np.ndarray,
+    strata: Strata,
+    sizes: np.ndarray,
+    g: np.ndarray,
+    dof: np.ndarray,
+) -> None:
+    """Add to `g` and `dof` for `csr`: indptr, indices, codes and zero codes."""
+    rows, starts, bounds = strata
+    counts, margins = np.zeros((n_levels, len(g))), np.zeros((n_levels, len(g)))
+    memo = np.zeros((MEMO_SLOTS, 4))
+    for s in range(len(bounds) - 1):
+        if bounds[s + 1] - bounds[s] > 1:
+            for group in range(bounds[s], bounds[s + 1]):
+                start, stop = starts[group], starts[group + 1]
+                count_sparse(*csr, weights, rows, start, stop, counts)
+                add_group(counts, margins, g)
+            close_stratum(margins, sizes, bounds[s], bounds[s + 1], memo, g, dof)
+
+
+@kernel
+def scan_column(
+    codes: np.ndarray,
+    n_levels: int,
+    weights: np.ndarray,
+    strata: Strata,
+    sizes: np.ndarray,
+) -> tuple[float, float]:
+    """Return G and its mean for one column, in a time that follows the rows alone."""
+    rows, starts, bounds = strata
+    counts, margins = np.zeros(n_levels), np.zeros(n_levels)
+    seen = np.zeros(n_levels, np.int32)
+    g = dof = 0.0
+    for s in range(len(bounds) - 1):
+        first, stop = bounds[s], bounds[s + 1]
+        if stop - first == 1:
+            continue
+        n_seen = 0
+        for group in range(first, stop):
+            for i in range(starts[group], starts[group + 1]):
+                counts[codes[rows[i]]] += weights[rows[i]] if len(weights) else 1.0
+            # Visit the levels that occurred by way of the levels or of the rows.
+            few_levels = n_levels <= starts[group + 1] - starts[group]
+            for i in range(min(n_levels, starts[group + 1] - starts[group])):
+                level = i if few_levels else codes[rows[starts[group] + i]]
+                if counts[level] > 0:
+                    if margins[level] == 0:
+                        seen[n_seen] = level
+                        n_seen += 1
+                    g += 2 * k_ln_k(counts[level])
+                    margins[level] += counts[level]
+                    counts[level] = 0
+        g += stratum_constant(sizes, first, stop)
+        size = mean = 0.0
+        for i in range(n_seen):
+            if margins[seen[i]] != size:
+                size = margins[seen[i]]
+                mean = level_mean(size, sizes, first, stop)
+            g -= 2 * k_ln_k(size)
+            dof += mean
+            margins[seen[i]] = 0
+    return g, dof

@@ -1,0 +1,18 @@
+"""Searches that see data only through the `Criterion` protocol."""
+
+from skmb._search._explain import Explanation, explain
+from skmb._search._grow_shrink import Step, search, without
+from skmb._search._protocol import Criterion, Evidence, Remembering
+from skmb._search._rules import Rules
+
+__all__ = [
+    "Criterion",
+    "Evidence",
+    "Explanation",
+    "Remembering",
+    "Rules",
+    "Step",
+    "explain",
+    "search",
+    "without",
+]

@@ -1,0 +1,120 @@
+"""Say why each feature is in a blanket or not, and which could stand in for which."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skmb._search._grow_shrink import Step, without
+from skmb._search._protocol import Criterion, Evidence
+from skmb._search._rules import Rules, ties
+
+# A stand-in must have said this share of what the member said when it entered.
+_RIVAL_SHARE = 0.8
+# Rivals tried for each member, besides exact ties. Each costs two tests.
+_MOST_RIVALS = 8
+
+
+@dataclass
+class Explanation:
+    """A blanket, with evidence and a reason for each feature of the table."""
+
+    members: list[int]
+    evidence: Evidence
+    equivalents: dict[int, list[int]]
+    reasons: np.ndarray
+
+
+def explain(
+    criterion: Criterion,
+    pool: np.ndarray,
+    members: list[int],
+    rules: Rules,
+    n_features: int,
+    steps: Sequence[Step] = (),
+) -> Explanation:
+    """Explain `members`, found among `pool` by `steps` if it was grown.
+
+    Other features are taken to be constant. With a `Remembering` criterion, most of
+    the questions asked here were answered during the search.
+    """
+
+    def scan(given: list[int]) -> Evidence:
+        everything = Evidence(np.zeros(n_features), np.zeros(n_features))
+        if len(candidates := without(pool, given)):
+            found = criterion.scan(candidates, given)
+            everything.bits[candidates], everything.log_p[candidates] = found
+        return everything
+
+    evidence = scan(members)
+    if members:
+        evidence.bits[members], evidence.log_p[members] = criterion.leave_one_out(
+            members
+        )
+
+    dropped = without(pool, members)
+    equivalents = {}
+    for member in members:
+        at_entry = scan(_members_at_entry(member, steps, rules))
+        rivals = _rivals(member, dropped, at_entry, rules)
+        if stand_ins := _stand_ins(criterion, member, rivals, members, rules):
+            equivalents[member] = stand_ins
+
+    # Each rule below overrides those above it.
+    reasons = np.full(n_features, "constant", dtype="U12")
+    reasons[dropped] = "below eps" if rules.alpha is None else "no evidence"
+    reasons[rules.admits(scan(list(rules.include)))] = "redundant"
+    reasons[[step.feature for step in steps if step.action == "remove"]] = "redundant"
+    if rules.alpha is not None:
+        reasons[rules.significant(evidence)] = "below eps"
+    n_added = len(rules.include) + sum(step.action == "add" for step in steps)
+    full = max(n_added, len(members)) >= rules.max_features
+    passes = rules.admits(evidence) & rules.retains(evidence)
+    reasons[passes] = "max_features" if full else "search ended"
+    for stand_ins in equivalents.values():
+        reasons[stand_ins] = "equivalent"
+    reasons[members] = np.where(
+        rules.retains(evidence)[members], "informative", "min_features"
+    )
+    reasons[list(rules.include)] = "included"
+    return Explanation(members, evidence, equivalents, reasons)
+
+
+def _members_at_entry(member: int, steps: Sequence[Step], rules: Rules) -> list[int]:
+    """Return what `member` was weighed against; nothing, if no step added it."""
+    added = [step for step in steps if step.action == "add"]
+    for entry in added:
+        if entry.feature == member:
+            return [*rules.include, *(s.feature for s in added if s.tier < entry.tier)]
+    return []
+
+
+def _rivals(
+    member: int, dropped: np.ndarray, at_entry: Evidence, rules: Rules
+) -> np.ndarray:
+    """Return the dropped features that once said about as much as `member`."""
+    own, bits = at_entry.bits[member], at_entry.bits[dropped]
+    tied = ties(bits, own) & (bits > 0)
+    near = (bits >= _RIVAL_SHARE * own) & (own >= _RIVAL_SHARE * bits) & ~tied
+    near = np.flatnonzero(near & rules.significant(at_entry)[dropped])
+    tied[near[np.argsort(np.abs(bits[near] - own))[:_MOST_RIVALS]]] = True
+    return dropped[tied]
+
+
+def _stand_ins(
+    criterion: Criterion,
+    member: int,
+    rivals: np.ndarray,
+    members: list[int],
+    rules: Rules,
+) -> list[int]:
+    """Return the rivals that would stay in `member`'s place, and make it go."""
+    if len(rivals) == 0:
+        return []
+    others = [other for other in members if other != member]
+    staying = rivals[rules.retains(criterion.scan(rivals, others))].tolist()
+    return [
+        rival
+        for rival in staying
+        if not rules.retains(criterion.scan(np.array([member]), [*others, rival]))[0]
+    ]

@@ -1,0 +1,47 @@
+"""When a feature may enter or stay, and which one is the best."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from skmb._search._protocol import Evidence
+
+ROUNDING = 1e-9
+"""Relative differences up to this are ties."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The settings of a search. ``lam=1`` is IAMB, and anything lower is λ-IAMB."""
+
+    eps_g: float = 0.0
+    eps_s: float = 0.0
+    alpha: float | None = None
+    lam: float = 1.0
+    include: tuple[int, ...] = ()
+    min_features: int = 0
+    max_features: float = math.inf
+
+    def significant(self, evidence: Evidence) -> np.ndarray:
+        log_alpha = 0.0 if self.alpha is None else math.log(self.alpha)
+        return (evidence.bits > 0) & (evidence.log_p <= log_alpha)
+
+    def admits(self, evidence: Evidence) -> np.ndarray:
+        return self.significant(evidence) & (evidence.bits > self.eps_g)
+
+    def retains(self, evidence: Evidence) -> np.ndarray:
+        return self.significant(evidence) & (evidence.bits > self.eps_s)
+
+    def strength(self, evidence: Evidence) -> np.ndarray:
+        """Return a new array to rank by. It never depends on eps."""
+        return evidence.bits.copy() if self.alpha is None else -evidence.log_p
+
+
+def ties(values: np.ndarray, value: float) -> np.ndarray:
+    """Return the mask of `values` that equal `value` up to rounding."""
+    return np.abs(values - value) <= ROUNDING * abs(value) + 1e-12
+
+
+def first_best(strength: np.ndarray) -> int:
+    return int(ties(strength, strength.max()).argmax())

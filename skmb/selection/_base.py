@@ -1,0 +1,143 @@
+"""What all selectors share: fitted attributes, `transform` and `report`."""
+
+import warnings
+from collections.abc import Hashable
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.callback import CallbackSupportMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from skmb._columns import Columns, check_table, requested_output
+from skmb._search import Explanation
+from skmb.selection._problem import Problem
+
+SHARED_CONSTRAINTS: dict[str, Any] = {
+    "discrete_features": [StrOptions({"auto"}), "boolean", "array-like"],
+    "target_type": [StrOptions({"auto", "discrete", "continuous"})],
+    "include": ["array-like", str, set, None],
+    "exclude": ["array-like", str, set, None],
+    "min_features": [Interval(Integral, 0, None, closed="left")],
+    "max_features": [Interval(Integral, 1, None, closed="left"), None],
+    "n_jobs": [Integral, None],
+    "verbose": ["verbose"],
+}
+
+
+class BaseSelector(CallbackSupportMixin, SelectorMixin, BaseEstimator):
+    """A selector whose `fit` ends by calling `_store`, or else `_store_blanket`."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]]
+
+    def _store(
+        self, problem: Problem, columns: Columns, target: Columns, found: Explanation
+    ) -> None:
+        label, excluded = problem.table.label, problem.excluded
+        self.discrete_features_ = columns.discrete & ~excluded
+        self.target_type_ = "discrete" if target.discrete[0] else "continuous"
+        self.target_name_ = _target_name(problem)
+        self.scores_ = np.where(excluded, np.nan, found.evidence.bits)
+        self.pvalues_ = np.where(excluded, np.nan, np.exp(found.evidence.log_p))
+        self.equivalents_ = {
+            label(member): [label(other) for other in others]
+            for member, others in found.equivalents.items()
+        }
+        self._store_blanket(
+            found.members, np.where(excluded, "excluded", found.reasons)
+        )
+
+    def _store_blanket(self, members: list[int], reasons: np.ndarray) -> None:
+        self.blanket_ = self._labels()[members].tolist()
+        self._support = np.zeros(self.n_features_in_, bool)
+        self._support[members] = True
+        self._reasons = reasons
+        self._warn_if_empty()
+
+    def _labels(self) -> np.ndarray:
+        """Return the features' names, or their positions if they have none."""
+        return getattr(self, "feature_names_in_", np.arange(self.n_features_in_))
+
+    def _warn_if_empty(self) -> None:
+        if not self.blanket_:
+            warnings.warn(
+                "No features were selected: none says enough about y. report() gives "
+                "the reason for each; set min_features=1 to keep the best one anyway.",
+                UserWarning,
+                stacklevel=2,
+            )
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "blanket_")
+        return self._support.copy()
+
+    def transform(self, X: Any) -> Any:
+        """Reduce X to the kept columns, with their original values, in input order.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_samples, n_features)
+            The same columns as in `fit`.
+
+        Returns
+        -------
+        array, sparse matrix or frame of shape (n_samples, n_kept)
+            A frame, with the original dtypes, if ``set_output`` asks for one.
+        """
+        kept = self.get_support(indices=True)
+        table = check_table(self, X, reset=False)
+        self._warn_if_empty()
+        return table.take_columns(kept).export(requested_output(self))
+
+    def report(self) -> pd.DataFrame:
+        """Say why each feature stayed or went.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by feature, in input order, with the columns ``selected``,
+            ``reason``, ``bits`` and ``pvalue``. See :ref:`reasons`.
+        """
+        selected = self.get_support()
+        labels = pd.Index(self._labels(), name="feature")
+        reasons = self._reasons.astype(object)
+        for member, others in self.equivalents_.items():
+            dropped = labels.get_indexer(others)
+            reasons[dropped[~selected[dropped]]] = f"equivalent to {member}"
+        columns = {"bits": self.scores_, "pvalue": self.pvalues_}
+        return pd.DataFrame(
+            {"selected": selected, "reason": reasons, **columns}, labels
+        )
+
+    def _html_repr(self) -> str:
+        """Show the report, kept features first, under scikit-learn's diagram."""
+        diagram = BaseEstimator._html_repr(self)
+        if not hasattr(self, "blanket_"):
+            return diagram
+        report = self.report().sort_values(["selected", "bits"], ascending=False)
+        shown = report.head(len(self.blanket_) + 10)
+        table = shown.to_html(float_format="{:.3g}".format, border=0)
+        rest = len(report) - len(shown)
+        more = f"; report() lists {rest} more" if rest else ""
+        summary = f"Kept {len(self.blanket_)} of {len(report)} features{more}."
+        return f"{diagram}<p>{summary}</p>{table}"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _target_name(problem: Problem) -> Hashable:
+    name = str(problem.target.names[0]) if problem.target.names else "y"
+    while name in (problem.table.names or ()):
+        name += "_"
+    return name

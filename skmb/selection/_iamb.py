@@ -1,0 +1,238 @@
+"""IAMB and λ-IAMB."""
+
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+from sklearn.base import _fit_context
+from sklearn.utils._param_validation import Interval
+
+from skmb.selection._grow_shrink import GROW_SHRINK_CONSTRAINTS, GrowShrinkSelector
+from skmb.selection._problem import Problem
+
+
+class IAMB(GrowShrinkSelector):
+    """Select the Markov blanket of the target by growing a set, then shrinking it.
+
+    Each tier adds the feature that says most about y given those already chosen.
+    Members that later ones made useless are then removed, one at a time
+    (Tsamardinos, Aliferis and Statnikov, 2003). Read more in :doc:`/guide/select`.
+
+    Parameters
+    ----------
+    eps_g : float, default=0.0
+        Bits that a feature must exceed to enter.
+    eps_s : float, default=None
+        Bits that a feature must exceed to stay. None means `eps_g`.
+    alpha : float, "auto" or None, default="auto"
+        Level at which a feature must also be significant. "auto" falls with the
+        number of candidates. None leaves thresholds alone: the classic algorithm.
+    criterion : {"auto", "table", "gaussian", "additive", "combined"}, default="auto"
+        How information is measured; see :doc:`/guide/criteria`. "auto" is
+        "combined", or "table" when `alpha` is None.
+    discrete_features : "auto", bool, mask, names or positions, default="auto"
+        Which numeric columns are levels rather than quantities; "auto" takes those
+        with at most 32 distinct values. Text, categories and booleans always are.
+    target_type : {"auto", "discrete", "continuous"}, default="auto"
+        The same choice for y.
+    include : names or positions, default=None
+        Features that are always kept, and conditioned on from the start.
+    exclude : names or positions, default=None
+        Features that are never considered.
+    min_features : int, default=0
+        Keep at least this many features, even if they fail. Constants never count.
+    max_features : int, default=None
+        Stop growing at this many features, included ones too.
+    learn_graph : bool, default=False
+        Also orient the blanket, and set `graph_` and `roles_`.
+    n_jobs : int, default=None
+        Number of threads; -1 means all cores. The result does not depend on it.
+    verbose : int, default=0
+        If positive, print each step with its time, bits and threshold.
+
+    Attributes
+    ----------
+    blanket_ : list
+        Kept features in order of entry: names, or positions for an array.
+    scores_ : ndarray of shape (n_features,)
+        Bits about y given the blanket, less the feature itself. NaN if excluded.
+    pvalues_ : ndarray of shape (n_features,)
+        The p-values of `scores_`. After selection they are not valid for inference.
+    trace_ : pandas.DataFrame
+        One row a step: ``phase``, ``tier``, ``feature``, ``action`` ("add", "reject"
+        or "remove"), ``bits`` and ``pvalue``.
+    equivalents_ : dict
+        For each kept feature that has any, the dropped ones that could stand in for it.
+    alpha_ : float or None
+        The level used.
+    criterion_ : str
+        The criterion used.
+    discrete_features_ : ndarray of shape (n_features,)
+        Mask of the features taken as discrete.
+    target_type_ : str
+        "discrete" or "continuous".
+    target_name_ : str
+        The name of y, else "y", made unique among the features.
+    graph_ : skmb.graph.Graph
+        With `learn_graph`: a partially directed graph over the features and the target.
+    roles_ : dict
+        With `learn_graph`: "parent", "child", "spouse" or "neighbor" for each member.
+    n_features_in_ : int
+        Number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had text names.
+
+    Examples
+    --------
+    >>> from skmb import IAMB
+    >>> from skmb.datasets import load_asia
+    >>> data, graph = load_asia(5000, random_state=0)
+    >>> selector = IAMB().fit(data.drop(columns="smoke"), data["smoke"])
+    >>> selector.blanket_
+    ['bronc', 'lung']
+    >>> selector.report().loc["dysp", "reason"]
+    'redundant'
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **GROW_SHRINK_CONSTRAINTS,
+        "eps_g": [Interval(Real, 0, None, closed="left")],
+        "eps_s": [Interval(Real, 0, None, closed="left"), None],
+    }
+
+    def __init__(
+        self,
+        eps_g: float = 0.0,
+        eps_s: float | None = None,
+        *,
+        alpha: float | str | None = "auto",
+        criterion: str = "auto",
+        discrete_features: Any = "auto",
+        target_type: str = "auto",
+        include: Any = None,
+        exclude: Any = None,
+        min_features: int = 0,
+        max_features: int | None = None,
+        learn_graph: bool = False,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.eps_g = eps_g
+        self.eps_s = eps_s
+        self.alpha = alpha
+        self.criterion = criterion
+        self.discrete_features = discrete_features
+        self.target_type = target_type
+        self.include = include
+        self.exclude = exclude
+        self.min_features = min_features
+        self.max_features = max_features
+        self.learn_graph = learn_graph
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def _lam(self) -> float:
+        return 1.0
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the blanket of y among the columns of X.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_samples, n_features)
+            Columns of any type, with or without gaps.
+        y : array-like of shape (n_samples,)
+            Labels or numbers, with no gaps.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts. Need not be whole.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
+        problem = Problem.read(self, X, y, sample_weight)
+        context = self._init_callback_context(max_subtasks=None)
+        context.call_on_fit_task_begin(estimator=self, X=X, y=y)
+        prepared = self._prepare(problem)
+        rules = self._rules(prepared, self.eps_g, self.eps_s, self._lam)
+        self._select(prepared, rules, context)
+        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        return self
+
+
+class LambdaIAMB(IAMB):
+    """IAMB that may add two features a tier, and so scans the table fewer times.
+
+    A tier also adds the runner-up if it passes the entry rule and says more than
+    `lam` times what the best one says (Zhang, Zhang, Liu and Qian, 2010). The rule
+    is reconstructed from public implementations; the paper was not at hand. The
+    fitted attributes are those of :class:`IAMB`.
+
+    Parameters
+    ----------
+    eps_g, eps_s : float
+        As in :class:`IAMB`.
+    lam : float, default=0.5
+        Between 0 and 1. At 1 this is IAMB; lower values take fewer scans.
+    alpha, criterion, discrete_features, target_type, include, exclude : object
+        As in :class:`IAMB`.
+    min_features, max_features, learn_graph, n_jobs, verbose : object
+        As in :class:`IAMB`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skmb import LambdaIAMB
+    >>> X = np.random.default_rng(0).integers(0, 2, (1000, 6))
+    >>> selector = LambdaIAMB().fit(X, X[:, 1] + X[:, 4])
+    >>> sorted(selector.blanket_)
+    [1, 4]
+    >>> selector.trace_.query("action == 'add'")["tier"].tolist()
+    [1, 1]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **IAMB._parameter_constraints,
+        "lam": [Interval(Real, 0, 1, closed="both")],
+    }
+
+    def __init__(
+        self,
+        eps_g: float = 0.0,
+        eps_s: float | None = None,
+        *,
+        lam: float = 0.5,
+        alpha: float | str | None = "auto",
+        criterion: str = "auto",
+        discrete_features: Any = "auto",
+        target_type: str = "auto",
+        include: Any = None,
+        exclude: Any = None,
+        min_features: int = 0,
+        max_features: int | None = None,
+        learn_graph: bool = False,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        super().__init__(
+            eps_g,
+            eps_s,
+            alpha=alpha,
+            criterion=criterion,
+            discrete_features=discrete_features,
+            target_type=target_type,
+            include=include,
+            exclude=exclude,
+            min_features=min_features,
+            max_features=max_features,
+            learn_graph=learn_graph,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
+        self.lam = lam
+
+    @property
+    def _lam(self) -> float:
+        return self.lam
