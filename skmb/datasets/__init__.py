@@ -1,0 +1,18 @@
+"""Tables sampled from networks, each returned with its true graph."""
+
+from skmb._public import publish
+from skmb.datasets._asia import load_asia
+from skmb.datasets._generators import (
+    make_discrete_network,
+    make_gaussian_network,
+    make_mixed_network,
+)
+
+__all__ = [
+    "load_asia",
+    "make_discrete_network",
+    "make_gaussian_network",
+    "make_mixed_network",
+]
+
+publish(__name__)
