@@ -7,10 +7,10 @@ from skmb._columns._encode import (
     IGNORED,
     MAX_NARROW_LEVELS,
     UNDECLARED,
-    Columns,
     declared_types,
     encode,
 )
+from skmb._columns._encoded import Columns
 from skmb._columns._table import Table, read_table, read_vector
 from skmb._columns._validation import (
     MAX_DISCRETE_VALUES,

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from skmb._columns._column import Column
+from skmb._columns._encoded import Columns
 from skmb._columns._table import ArrayTable, SparseTable, Table
 from skmb._columns._validation import MAX_DISCRETE_VALUES
 from skmb._jit import kernel
@@ -19,60 +20,6 @@ MAX_NARROW_LEVELS = 64
 CONTINUOUS, DISCRETE, UNDECLARED, IGNORED = 0, 1, 2, 3
 
 _CACHED_CELLS = 2**18
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Typed and encoded columns.
-
-    Codes follow the order of the values, and some codes below `n_levels` may not
-    occur. The gaps of an ordered column have its last code.
-    """
-
-    table: Table
-    weights: np.ndarray | None
-    matrix: np.ndarray | sparse.csc_array
-    """uint8 codes: row-major, or sparse with `zero_codes` in the cells not stored."""
-    zero_codes: np.ndarray
-    wide: dict[int, np.ndarray]
-    """Codes of the columns with many levels, which are 0 in `matrix`."""
-    n_levels: np.ndarray
-    discrete: np.ndarray
-    ordered: np.ndarray
-    has_gaps: np.ndarray
-    constant: np.ndarray
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.table.shape
-
-    def codes(self, feature: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Return one column's codes as a new int32 array."""
-        if feature in self.wide:
-            return self.wide[feature][rows].copy()
-        if isinstance(self.matrix, np.ndarray):
-            return self.matrix[rows, feature].astype(np.int32)
-        stored = slice(*self.matrix.indptr[feature : feature + 2])
-        codes = np.full(self.shape[0], self.zero_codes[feature], np.int32)
-        codes[self.matrix.indices[stored]] = self.matrix.data[stored]
-        return codes[rows]
-
-    def merge_bins(self, factor: int) -> "Columns":
-        """Return these columns with every `factor` neighboring bins as one."""
-        if self.discrete.all():
-            return self
-        divisors = np.where(self.discrete, 1, factor).astype(np.uint8)
-        if isinstance(self.matrix, np.ndarray):
-            matrix = self.matrix // divisors
-        else:
-            matrix = self.matrix.copy()
-            matrix.data //= np.repeat(divisors, np.diff(matrix.indptr))
-        return replace(
-            self,
-            matrix=matrix,
-            zero_codes=self.zero_codes // divisors,
-            n_levels=(self.n_levels - 1) // divisors + 1,
-        )
 
 
 def declared_types(table: Table, discrete_features: object) -> np.ndarray:
@@ -185,7 +132,7 @@ class _Encoder:
             cells = np.ascontiguousarray(values[:, batch].T)
             starts = np.arange(len(batch) + 1) * n_rows
             order = np.argsort(cells, axis=1) + starts[:-1, None]
-            weights = np.tile(self._weights, len(batch))
+            weights = np.tile(self.columns.row_weights, len(batch))
             ranks = self._rank(cells.ravel(), weights, order, starts, features[batch])
             ranks = ranks.reshape(cells.shape)
             for row, feature in zip(ranks, features[batch], strict=True):
@@ -206,8 +153,8 @@ class _Encoder:
         features = np.arange(width)
         sizes = np.diff(values.indptr)
         owner = np.repeat(features, sizes)
-        stored_weights = self._weights[values.indices]
-        rest = self._weights.sum() - np.bincount(owner, stored_weights, width)
+        stored_weights = self.columns.row_weights[values.indices]
+        rest = self.columns.row_weights.sum() - np.bincount(owner, stored_weights, width)
         rest[sizes == values.shape[0]] = 0
         ends = values.indptr[1:]
         cells = np.insert(values.data, ends, 0)
@@ -226,11 +173,6 @@ class _Encoder:
         self.columns.zero_codes[:] = zeros
         layout = (stored.astype(np.uint8), values.indices, values.indptr)
         return sparse.csc_array(layout, shape=values.shape)
-
-    @property
-    def _weights(self) -> np.ndarray:
-        weights = self.columns.weights
-        return np.ones(self.columns.shape[0]) if weights is None else weights
 
     def _rank(
         self,

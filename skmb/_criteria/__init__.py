@@ -7,8 +7,10 @@ continuous columns cut.
 
 from typing import Any
 
+from skmb._criteria._gaussian import GaussianCriterion
 from skmb._criteria._table import TableCriterion
 
 CRITERIA: dict[str, Any] = {
     "table": TableCriterion,
+    "gaussian": GaussianCriterion,
 }

@@ -1,0 +1,5 @@
+"""The gaussian criterion."""
+
+from skmb._criteria._gaussian._in_memory import GaussianCriterion
+
+__all__ = ["GaussianCriterion"]

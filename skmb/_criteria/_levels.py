@@ -1,0 +1,98 @@
+"""Sum values of the rows within each level of each feature.
+
+The product of those values with any function of a feature's level follows from the
+sums, so a regression never has to spell out indicators or splines row by row.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from skmb._columns import Columns
+from skmb._jit import kernel
+from skmb._threads import thread_map
+
+Result = TypeVar("Result")
+
+# Sums filled in one pass over the rows: as many as stay in a core's own cache.
+_SUMS_A_PASS = 50_000
+
+_LEAST_ROWS = 5
+_MOST_INDICATORS = 100
+
+
+def common_levels(sizes: np.ndarray) -> np.ndarray:
+    """Return the mask of levels that get an indicator; the others are pooled.
+
+    `sizes` has a feature's levels along its last axis.
+    """
+    common = sizes >= _LEAST_ROWS
+    if sizes.shape[-1] > _MOST_INDICATORS:
+        common &= sizes > np.sort(sizes)[..., -_MOST_INDICATORS - 1, None]
+    return common
+
+
+def map_level_sums(
+    function: Callable[[np.ndarray, np.ndarray], Result],
+    columns: Columns,
+    features: np.ndarray,
+    values: np.ndarray,
+    n_threads: int,
+) -> list[Result]:
+    """Call ``function(batch, sums)`` on batches that cover `features`.
+
+    ``sums[i, level]`` adds up the rows of `values` where ``batch[i]`` has that level.
+    """
+    wide = np.isin(features, list(columns.wide))
+    narrow = features[~wide]
+    # Neighbors in this order have about as many levels, and so need little padding.
+    narrow = narrow[np.argsort(-columns.n_levels[narrow], kind="stable")]
+    batches, start = list(features[wide, None]), 0
+    while start < len(narrow):
+        per_feature = columns.n_levels[narrow[start]] * values.shape[1]
+        batches.append(narrow[start : start + max(_SUMS_A_PASS // per_feature, 4)])
+        start += len(batches[-1])
+    values = np.ascontiguousarray(values)
+    total = values.sum(axis=0)
+    if len(features) * values.size < 1e7:
+        n_threads = 1
+
+    def run(batch: np.ndarray) -> Result:
+        return function(batch, _level_sums(columns, batch, values, total))
+
+    return thread_map(run, batches, n_threads)
+
+
+def _level_sums(
+    columns: Columns, batch: np.ndarray, values: np.ndarray, total: np.ndarray
+) -> np.ndarray:
+    n_rows, n_levels = len(values), columns.n_levels[batch[0]]
+    shape = (len(batch), n_levels, values.shape[1])
+    if batch[0] in columns.wide:
+        slots, rows = columns.wide[batch[0]], np.arange(n_rows)
+    elif isinstance(columns.matrix, np.ndarray):
+        sums = np.zeros(shape)
+        _add_rows(columns.matrix, batch, values, sums)
+        return sums
+    else:
+        stored = columns.matrix[:, batch].tocoo()
+        slots, rows = stored.col * n_levels + stored.data, stored.row
+    entries = (np.ones(len(rows)), (slots, rows))
+    one_hot = sparse.csr_array(entries, shape=(len(batch) * n_levels, n_rows))
+    sums = (one_hot @ values).reshape(shape)
+    if batch[0] not in columns.wide:
+        sums[np.arange(len(batch)), columns.zero_codes[batch]] += total - sums.sum(axis=1)
+    return sums
+
+
+@kernel
+def _add_rows(
+    codes: np.ndarray, batch: np.ndarray, values: np.ndarray, sums: np.ndarray
+) -> None:
+    for row in range(len(values)):
+        for i in range(len(batch)):
+            level = codes[row, batch[i]]
+            for k in range(values.shape[1]):
+                sums[i, level, k] += values[row, k]
