@@ -68,7 +68,7 @@ def as_graph(graph: Any) -> Graph:
         check_size(len(graph.nodes))
         return Graph._from_marked(list(_networkx_edges(graph)), graph.nodes)
     for candidate in (graph, getattr(graph, "G", None)):
-        if _has(candidate, "get_node_names", "graph"):
+        if _has(candidate, "get_nodes", "graph"):
             return _from_causal_learn(candidate)
     if isinstance(graph, list | tuple | Set):
         return _from_tuples(graph)
@@ -144,9 +144,9 @@ def _from_causal_learn(graph: Any) -> Graph:
         "Of causal-learn's marks only tails, arrows and circles can be read, on one "
         "edge for each pair of nodes."
     )
-    names, codes = read_matrix(
-        graph.graph, graph.get_node_names(), _CAUSAL_LEARN_MARKS, rule
-    )
+    # Dag.get_node_names returns methods in place of names.
+    labels = [node.get_name() for node in graph.get_nodes()]
+    names, codes = read_matrix(graph.graph, labels, _CAUSAL_LEARN_MARKS, rule)
     codes.data = np.array([_CAUSAL_LEARN_MARKS[code] for code in codes.data], np.int8)
     # causal-learn keeps the mark at the row's node, and we at the column's.
     return Graph(codes.T, names)

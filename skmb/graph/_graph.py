@@ -56,8 +56,8 @@ class Graph:
         self, endpoints: ArrayLike, var_names: Iterable[Hashable] | None = None
     ) -> None:
         if isinstance(endpoints, pd.DataFrame):
-            endpoints = rows_like_columns(endpoints)
             var_names = endpoints.columns if var_names is None else var_names
+            endpoints = rows_like_columns(endpoints)
         rule = "Marks are 0 (no edge), 1 (tail), 2 (arrow) and 3 (circle)."
         names, marks = read_matrix(endpoints, var_names, (TAIL, ARROW, CIRCLE), rule)
         for i, j in zip(*((marks != 0) > (marks.T != 0)).nonzero(), strict=True):
@@ -282,8 +282,8 @@ class Graph:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Graph):
             return NotImplemented
-        return self._positions.keys() == other._positions.keys() and all(
-            map(np.array_equal, self._edges, other._on(self._names)._edges)
+        return self._positions.keys() == other._positions.keys() and np.array_equal(
+            self._edges, other._on(self._names)._edges
         )
 
     def __hash__(self) -> int:

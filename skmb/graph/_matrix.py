@@ -18,6 +18,13 @@ def read_matrix(
 
     `rule` tells the user which entries are allowed.
     """
+    if isinstance(matrix, list | tuple):
+        for i, row in enumerate(matrix):
+            if np.shape(row) != np.shape(matrix[0]):
+                raise ValueError(
+                    f"The matrix of a graph must be square, but row {i} has "
+                    f"{np.size(row)} entries and row 0 has {np.size(matrix[0])}."
+                )
     if not issparse(matrix):
         matrix = np.asarray(matrix)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
