@@ -61,7 +61,9 @@ class Columns:
                 stored = slice(*matrix.indptr[i : i + 2])
                 values = np.append(matrix.data[stored], 0.0)
                 own = shares[matrix.indices[stored]]
-                self._standardize(values, np.append(own, max(1 - own.sum(), 0)), feature)
+                self._standardize(
+                    values, np.append(own, max(1 - own.sum(), 0)), feature
+                )
                 matrix.data[stored] = values[:-1] - values[-1]
             return matrix
         matrix = np.empty((self.shape[0], len(features)), order="F")
@@ -70,7 +72,9 @@ class Columns:
             self._standardize(matrix[:, i], shares, feature)
         return matrix
 
-    def _standardize(self, values: np.ndarray, shares: np.ndarray, feature: int) -> None:
+    def _standardize(
+        self, values: np.ndarray, shares: np.ndarray, feature: int
+    ) -> None:
         gaps = np.isnan(values)
         values[gaps] = 0
         largest = np.abs(values).max()

@@ -83,7 +83,9 @@ def _level_sums(
     one_hot = sparse.csr_array(entries, shape=(len(batch) * n_levels, n_rows))
     sums = (one_hot @ values).reshape(shape)
     if batch[0] not in columns.wide:
-        sums[np.arange(len(batch)), columns.zero_codes[batch]] += total - sums.sum(axis=1)
+        sums[np.arange(len(batch)), columns.zero_codes[batch]] += total - sums.sum(
+            axis=1
+        )
     return sums
 
 
