@@ -1,7 +1,22 @@
 """Markov blanket feature selection for scikit-learn."""
 
-from skmb.selection import IAMB, LambdaIAMB
+from skmb.discretization import (
+    EquispacedDiscretizer,
+    ManualDiscretizer,
+    MDLPDiscretizer,
+    QuantileDiscretizer,
+)
+from skmb.selection import IAMB, IAMBCV, LambdaIAMB, StableBlanket
 
-__all__ = ["IAMB", "LambdaIAMB"]
+__all__ = [
+    "IAMB",
+    "IAMBCV",
+    "EquispacedDiscretizer",
+    "LambdaIAMB",
+    "MDLPDiscretizer",
+    "ManualDiscretizer",
+    "QuantileDiscretizer",
+    "StableBlanket",
+]
 
 __version__ = "0.1.0"

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -14,6 +14,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from skmb._columns._column import Column, read_column
+
+Recoder = Callable[[Column], np.ndarray]
+"""Gives a column's new values."""
 
 
 class Table(ABC):
@@ -90,18 +93,17 @@ class Table(ABC):
     def _position_of(self) -> dict[Hashable, int]:
         return {name: position for position, name in enumerate(self.names or ())}
 
-    def export(self, output: str, replaced: Mapping[int, np.ndarray] = {}) -> Any:
-        """Return the table, with some columns `replaced`, for ``set_output``.
+    def export(self, output: str, recoders: Mapping[int, Recoder] = {}) -> Any:
+        """Return the table, with some columns recoded, for ``set_output``.
 
         `output` is "default" for an array, or "pandas" or "polars" for a frame in
         which the other columns keep their dtype.
         """
         n_rows, width = self.shape
         if output == "default":
-            arrays = [
-                replaced[j] if j in replaced else self._plain(j) for j in range(width)
-            ]
+            arrays = [self._array(j, recoders) for j in range(width)]
             return _stack(arrays) if arrays else np.empty((n_rows, 0))
+        replaced = {j: self._array(j, recoders) for j in recoders}
         frame = self._frame(output)
         if output == "polars":
             return frame.with_columns(
@@ -110,9 +112,10 @@ class Table(ABC):
             )
         if not replaced:
             return frame
-        kept = {j: series for j, (_, series) in enumerate(frame.items())}
-        columns = {j: replaced[j] if j in replaced else kept[j].array for j in kept}
-        return pd.DataFrame(columns, frame.index).set_axis(frame.columns, axis=1)
+        # Series keep an object dtype, where bare arrays would have theirs inferred.
+        kept = (series for _, series in frame.reset_index(drop=True).items())
+        rebuilt = pd.DataFrame(dict(enumerate(kept)) | replaced)
+        return rebuilt.set_axis(frame.index).set_axis(frame.columns, axis=1)
 
     def _frame(self, library: str) -> Any:
         """Return a new pandas or polars frame of the same columns."""
@@ -123,8 +126,10 @@ class Table(ABC):
             return pd.DataFrame(index=range(self.shape[0]))
         return frame.to_pandas()
 
-    def _plain(self, position: int) -> np.ndarray:
+    def _array(self, position: int, recoders: Mapping[int, Recoder]) -> np.ndarray:
         """Return a column as scikit-learn's steps expect it: with NaN for a gap."""
+        if position in recoders:
+            return recoders[position](self.column(position))
         values = self._values(position)
         if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
             return values
@@ -149,10 +154,10 @@ class ArrayTable(Table):
     def take_columns(self, positions: np.ndarray) -> Table:
         return type(self)(self.native[:, positions])
 
-    def export(self, output: str, replaced: Mapping[int, np.ndarray] = {}) -> Any:
-        if not replaced and (output == "default" or self.native.dtype != object):
+    def export(self, output: str, recoders: Mapping[int, Recoder] = {}) -> Any:
+        if not recoders and (output == "default" or self.native.dtype != object):
             return self.native
-        return super().export(output, replaced)
+        return super().export(output, recoders)
 
     def _frame(self, library: str) -> Any:
         columns = {f"x{j}": self._values(j) for j in range(self.shape[1])}
@@ -175,9 +180,22 @@ class SparseTable(ArrayTable):
         values[matrix.indices[stored]] = matrix.data[stored]
         return values
 
+    def export(self, output: str, recoders: Mapping[int, Recoder] = {}) -> Any:
+        if output != "default" or not recoders:
+            return super().export(output, recoders)
+        rows, cells = [], []
+        for position in range(self.shape[1]):
+            values = self._array(position, recoders)
+            rows.append(np.flatnonzero(values).astype(np.int32))
+            cells.append(values[rows[-1]])
+        starts = np.cumsum([0, *map(len, rows)])
+        layout = (np.concatenate(cells), np.concatenate(rows), starts)
+        # Through csc_matrix, which narrows the indices as scikit-learn's trees need.
+        return type(self.native)(sparse.csc_matrix(layout, shape=self.shape))
+
 
 class PandasTable(Table):
-    """Read without narwhals, which has no view of mixed labels and is slow per column."""
+    """Read without narwhals, which cannot view mixed labels and is slow per column."""
 
     def __init__(self, native: pd.DataFrame) -> None:
         super().__init__(native, native.columns.tolist())
@@ -264,7 +282,7 @@ def read_vector(y: Any) -> Table:
         y = y[:, None] if y.ndim == 1 else y
     if len(y.shape) != 2 or y.shape[1] != 1:
         raise ValueError(
-            f"y should be a 1d array, but has shape {y.shape}. Fit one target at a time."
+            f"y should be a 1d array, but has shape {y.shape}. Fit one target alone."
         )
     if y.shape[0] == 0:
         raise ValueError("y has no rows. Give one value for each row of X.")

@@ -1,0 +1,70 @@
+"""Edges that make bins as equal in size as ties allow."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from skmb._columns import Table
+from skmb.discretization._base import (
+    N_BINS_CONSTRAINT,
+    VARIABLES_CONSTRAINT,
+    BaseDiscretizer,
+    edges_at,
+    positions_to_cut,
+)
+from skmb.discretization._partition import most_even_starts
+
+
+class QuantileDiscretizer(BaseDiscretizer):
+    """Cut each numeric column into bins of equal frequency.
+
+    Equal values always share a bin. Of the ways to cut that respect this, the one
+    whose codes have the highest entropy is taken, so a value that fills most of a
+    column gets one bin and the rest share the others. Edges lie halfway between
+    neighboring values. Read more in :doc:`/guide/discretize`.
+
+    Parameters
+    ----------
+    n_bins : int, default=5
+        Bins a column, from 2 to 100,000; a column with fewer distinct values gets one
+        for each. With more than 32, give a selector that follows
+        ``discrete_features=True``.
+    variables : names or positions, default=None
+        Columns to cut; by default every numeric one except booleans. The others pass
+        through.
+
+    Attributes
+    ----------
+    bin_edges_ : ndarray of shape (n_features,)
+        Each column's array of edges; empty for a column that is not cut.
+    n_bins_ : ndarray of shape (n_features,)
+        Each column's number of bins; 0 for a column that is not cut.
+    n_features_in_ : int
+        Number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had text names.
+
+    Examples
+    --------
+    >>> from skmb import QuantileDiscretizer
+    >>> claims = [[0], [0], [0], [0], [0], [0], [10], [20], [300], [4000]]
+    >>> QuantileDiscretizer(3).fit_transform(claims).ravel().tolist()
+    [0, 0, 0, 0, 0, 0, 1, 1, 2, 2]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_bins": N_BINS_CONSTRAINT,
+        "variables": VARIABLES_CONSTRAINT,
+    }
+
+    def __init__(self, n_bins: int = 5, *, variables: Any = None) -> None:
+        self.n_bins = n_bins
+        self.variables = variables
+
+    def _place_edges(self, table: Table, y: Any) -> dict[int, np.ndarray]:
+        placed = {}
+        for position in positions_to_cut(table, self.variables, "variables"):
+            values = table.column(position).floats()
+            values, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+            placed[position] = edges_at(most_even_starts(counts, self.n_bins), values)
+        return placed
