@@ -10,6 +10,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from scipy import sparse
 from sklearn.utils import check_array
 
@@ -217,7 +218,14 @@ class PandasTable(Table):
     def _frame(self, library: str) -> Any:
         if library == "pandas":
             return self.native.copy()
-        return nw.from_native(self.native.rename(columns=str)).to_polars()
+        # A polars column has one type, so labels of several types become text.
+        mixed = [
+            series.name
+            for series in self._series
+            if infer_dtype(series.dropna().to_numpy()) in ("mixed", "mixed-integer")
+        ]
+        frame = self.native.astype(dict.fromkeys(mixed, "string"))
+        return nw.from_native(frame.rename(columns=str)).to_polars()
 
 
 class NarwhalsTable(Table):
@@ -233,6 +241,9 @@ class NarwhalsTable(Table):
             return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), gaps)
         if series.dtype in (nw.Categorical, nw.Enum):
             return pd.Categorical(series.to_list())
+        if series.dtype.is_nested():
+            # The default conversion would spread a cell over several columns.
+            return np.fromiter(series.to_list(), object)
         return series.to_numpy()
 
     def take_rows(self, rows: np.ndarray) -> Table:
@@ -297,7 +308,7 @@ def _as_array(data: Any) -> np.ndarray:
     return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _check_frame(headers: list[Hashable], shape: tuple[int, int]) -> None:
+def _check_frame(headers: Sequence[Hashable], shape: tuple[int, int]) -> None:
     if repeated := [name for name, count in Counter(headers).items() if count > 1]:
         raise ValueError(
             f"X has duplicate column names: {repeated}. Rename or drop the repeats."

@@ -99,7 +99,7 @@ def test_labels(X):
         np.ma.masked_equal([[1], [9]], 9),
         pd.DataFrame({"x": pd.arrays.SparseArray([1, np.nan])}),
         pd.DataFrame({"x": [1, pd.NA]}),
-        pl.DataFrame({"x": [1, np.nan]}),
+        pl.DataFrame({"x": [1.0, np.nan]}),
         sparse.csr_array([[1], [np.nan]]),
     ],
 )
