@@ -15,6 +15,8 @@ ESTIMATORS = [
     skmb.IAMB(min_features=1, criterion="table"),
     skmb.IAMB(min_features=1, criterion="gaussian"),
     skmb.LambdaIAMB(min_features=1),
+    skmb.IAMBCV(eps=2, cv=2, min_features=1),
+    skmb.StableBlanket(skmb.IAMB(min_features=1), n_resamples=3, threshold=0.3),
 ]
 
 LEFT_OUT = [

@@ -2,7 +2,9 @@
 
 from skmb._public import publish
 from skmb.selection._iamb import IAMB, LambdaIAMB
+from skmb.selection._iamb_cv import IAMBCV
+from skmb.selection._stable import StableBlanket
 
-__all__ = ["IAMB", "LambdaIAMB"]
+__all__ = ["IAMB", "IAMBCV", "LambdaIAMB", "StableBlanket"]
 
 publish(__name__)

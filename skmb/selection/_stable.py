@@ -1,0 +1,238 @@
+"""Keep the features that a selector picks again and again on subsamples."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import _fit_context, clone
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.parallel import delayed
+
+from skmb._columns import Table, check_table, check_target, check_weights
+from skmb.selection._base import BaseSelector
+from skmb.selection._iamb import IAMB
+from skmb.selection._progress import run_tasks
+from skmb.selection._votes import Ballot, count_votes, elect, stand_ins
+
+# What a selector's parameters say about how to read and measure the columns.
+_MEASURING = ("alpha", "criterion", "discrete_features", "target_type", "exclude")
+_MEASURED = ("scores_", "pvalues_", "discrete_features_", "target_type_")
+
+
+class StableBlanket(BaseSelector):
+    """Keep the features that a selector picks in most subsamples of the rows.
+
+    Features that stand in for each other split their votes, so that each can fall
+    short of `threshold`. They then pool their votes, and the one that was picked most
+    often is kept. Read more in :doc:`/guide/tune`.
+
+    Parameters
+    ----------
+    selector : IAMB, LambdaIAMB, IAMBCV or BlanketSearch, default=None
+        The selector to refit. None means ``IAMB()``. Its ``min_features`` and
+        ``max_features`` bound each refit, and not the outcome of the vote.
+    n_resamples : int, default=50
+        Number of subsamples.
+    threshold : float, default=0.5
+        The share of subsamples that must pick a feature.
+    subsample : float, default=0.5
+        The chance of each row to be in a subsample. Halves differ from the whole
+        table about as much as a new table would.
+    n_jobs : int, default=None
+        Number of refits run at once. The result does not depend on it.
+    random_state : int, RandomState or None, default=0
+        Seeds the subsamples.
+
+    Attributes
+    ----------
+    frequencies_ : ndarray of shape (n_features,)
+        The share of subsamples that picked each feature itself.
+    blanket_ : list
+        Kept features, the most frequent first: names, or positions for an array.
+    equivalents_ : dict
+        For each kept feature that has any, the dropped ones that could take its place,
+        or give it theirs, in at least half of the picks of the two.
+    scores_, pvalues_ : ndarray of shape (n_features,)
+        As in :class:`IAMB`: given the kept features, on all rows.
+    discrete_features_, target_type_, target_name_ : object
+        As in :class:`IAMB`.
+    graph_, roles_ : object
+        As in :class:`IAMB`, if `selector` has them.
+    n_features_in_, feature_names_in_ : object
+        As in :class:`IAMB`.
+
+    Examples
+    --------
+    >>> from skmb import StableBlanket
+    >>> from skmb.datasets import load_asia
+    >>> data, graph = load_asia(5000, random_state=0)
+    >>> stable = StableBlanket().fit(data.drop(columns="smoke"), data["smoke"])
+    >>> stable.report().query("selected")[["reason", "frequency"]]
+             reason  frequency
+    feature
+    lung     stable        1.0
+    bronc    stable        1.0
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "selector": [BaseSelector, None],
+        "n_resamples": [Interval(Integral, 1, None, closed="left")],
+        "threshold": [Interval(Real, 0, 1, closed="right")],
+        "subsample": [Interval(Real, 0, 1, closed="neither")],
+        "n_jobs": [Integral, None],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        selector: Any = None,
+        *,
+        n_resamples: int = 50,
+        threshold: float = 0.5,
+        subsample: float = 0.5,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.selector = selector
+        self.n_resamples = n_resamples
+        self.threshold = threshold
+        self.subsample = subsample
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    @_fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Refit the selector on subsamples, and count its picks.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_samples, n_features)
+            Columns of any type, with or without gaps.
+        y : array-like of shape (n_samples,)
+            Labels or numbers, with no gaps.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts. Each repeat is drawn on its own.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
+        table = check_table(self, X, reset=True)
+        target = check_target(self, y, table.shape[0])
+        weights = check_weights(sample_weight, table.shape[0])
+        selector = IAMB() if self.selector is None else self.selector
+        # First, so that a fault in the data is not reported as one of a subsample.
+        whole = _fit_quietly(selector, table, target, weights)
+
+        context = self._init_callback_context(max_subtasks=self.n_resamples)
+        context.call_on_fit_task_begin(estimator=self, X=X, y=y)
+        calls = (
+            delayed(_ballot)(selector, table, target, *draw)
+            for draw in self._subsamples(target, weights)
+        )
+        ballots = list(run_tasks(self, context, "resample", calls, self.n_resamples))
+        self.frequencies_ = count_votes(ballots, table.shape[1]) / self.n_resamples
+        members = elect(ballots, self.frequencies_, self.threshold)
+        self._measure(whole, members, table, target, weights)
+        self._explain(whole, members, ballots)
+        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        return self
+
+    def _subsamples(
+        self, target: Table, weights: np.ndarray | None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+        """Yield the rows of each subsample, and their weights."""
+        rng = check_random_state(self.random_state)
+        y = target.column(0).values
+        repeats = np.ones(len(y)) if weights is None else np.ceil(weights)
+        for _ in range(self.n_resamples):
+            # A selector needs y to vary, which a rare class can prevent.
+            for _ in range(1000):
+                drawn = rng.binomial(repeats.astype(np.int64), self.subsample)
+                rows = np.flatnonzero(drawn)
+                if (y[rows] != y[rows[:1]]).any():
+                    break
+            else:
+                raise ValueError(
+                    f"With subsample={self.subsample}, y hardly ever has two values in "
+                    "a subsample. Raise subsample."
+                )
+            shares = drawn[rows] / repeats[rows]
+            yield rows, None if weights is None else weights[rows] * shares
+
+    def _measure(
+        self,
+        whole: Any,
+        members: list[int],
+        table: Table,
+        target: Table,
+        weights: np.ndarray | None,
+    ) -> None:
+        """Weigh each feature given `members`, by a search that cannot add to them."""
+        settings = {k: v for k, v in whole.get_params().items() if k in _MEASURING}
+        oriented = hasattr(whole, "graph_")
+        fixed = IAMB(sys.float_info.max, include=members, learn_graph=oriented)
+        fixed = _fit_quietly(fixed.set_params(**settings), table, target, weights)
+        self.target_name_ = whole.target_name_
+        for name in _MEASURED:
+            setattr(self, name, getattr(fixed, name))
+        for name in ("graph_", "roles_"):
+            vars(self).pop(name, None)
+            if oriented:
+                setattr(self, name, getattr(fixed, name))
+
+    def _explain(self, whole: Any, members: list[int], ballots: list[Ballot]) -> None:
+        labels = self._labels().tolist()
+        self.equivalents_ = {
+            labels[member]: [labels[other] for other in others]
+            for member, others in stand_ins(ballots, members).items()
+        }
+        # Each rule below overrides those above it.
+        reasons = np.where(self.frequencies_ > 0, "unstable", "never picked")
+        reasons[members] = "pooled votes"
+        reasons[self.frequencies_ >= self.threshold] = "stable"
+        settled = np.isin(whole._reasons, ["included", "excluded", "constant"])
+        self._store_blanket(members, np.where(settled, whole._reasons, reasons))
+
+    def report(self) -> pd.DataFrame:
+        """Say why each feature stayed or went.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by feature, in input order, with the columns ``selected``,
+            ``reason``, ``bits``, ``pvalue`` and ``frequency``. See :ref:`stability`.
+        """
+        return super().report().assign(frequency=self.frequencies_)
+
+
+def _fit_quietly(
+    selector: Any, table: Table, target: Table, weights: np.ndarray | None
+) -> Any:
+    """Fit a copy, without the warnings that concern only the outer fit."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "No features were selected|sample_weight sums"
+        )
+        return clone(selector).fit(table.native, target.native, weights)
+
+
+def _ballot(
+    selector: Any,
+    table: Table,
+    target: Table,
+    rows: np.ndarray,
+    weights: np.ndarray | None,
+) -> Ballot:
+    table = table.take_rows(rows)
+    fitted = _fit_quietly(selector, table, target.take_rows(rows), weights)
+    return {
+        member: set(table.positions(fitted.equivalents_.get(table.label(member)), ""))
+        for member in table.positions(fitted.blanket_, "")
+    }

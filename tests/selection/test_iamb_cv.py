@@ -1,0 +1,248 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from joblib import parallel_config
+from scipy import sparse
+from sklearn import config_context
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import brier_score_loss, f1_score, make_scorer
+from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, LeaveOneOut
+from sklearn.pipeline import make_pipeline
+
+from skmb import IAMB, IAMBCV
+from skmb.datasets import make_mixed_network
+from skmb.selection._iamb_cv import _choose
+from skmb.selection._judge import _neg_brier_score
+
+pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
+
+
+def fading(n_rows=600, seed=0):
+    """Five features of falling strength, and three of noise."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 8))).add_prefix("x")
+    return X, X @ [3, 2, 1, 0.5, 0.3, 0, 0, 0] + rng.normal(size=n_rows)
+
+
+class Spy(RegressorMixin, BaseEstimator):
+    """Scores a subset by its size, and logs the columns and rows that it saw."""
+
+    def __init__(self, log):
+        self.log = log
+
+    def __sklearn_clone__(self):
+        return Spy(self.log)
+
+    def fit(self, X, y):
+        self.log.append((tuple(X.columns), tuple(X.index)))
+        return self
+
+    def score(self, X, y):
+        return X.shape[1]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"alpha": None},
+        {"criterion": "table", "include": [0], "exclude": [1], "max_features": 4},
+        {"min_features": 2},
+    ],
+)
+def test_path_equals_separate_fits_and_scores_each_subset_once(settings):
+    data, _ = make_mixed_network(600, 12, mean_parents=3, random_state=0)
+    X, y, log = data.iloc[:, 1:], np.asarray(data.iloc[:, 0].rank()), []
+    selector = IAMBCV(Spy(log), eps=10, cv=2, **settings).fit(X, y)
+
+    expected, sizes = [], []
+    for train, _ in KFold(2).split(X):
+        fits = (
+            IAMB(eps, **settings).fit(X.iloc[train], y[train])
+            for eps in selector.cv_results_["eps"]
+        )
+        subsets = [tuple(fit.get_feature_names_out()) for fit in fits]
+        expected += [(s, tuple(train)) for s in dict.fromkeys(subsets) if s]
+        sizes.append([len(subset) for subset in subsets])
+    assert log == expected
+    assert len(log) > 2
+    np.testing.assert_equal(selector.cv_results_["mean_n_features"], np.mean(sizes, 0))
+    np.testing.assert_equal(selector.cv_results_["std_n_features"], np.std(sizes, 0))
+    final = IAMB(selector.eps_, **settings).fit(X, y)
+    pd.testing.assert_frame_equal(selector.report(), final.report())
+    pd.testing.assert_frame_equal(selector.trace_, final.trace_)
+
+
+def test_scores_equal_a_grid_search():
+    X, y = fading()
+    eps, scoring = [0.3, 0.0, 0.1, 5], "neg_mean_absolute_error"
+    ours = IAMBCV(LinearRegression(), eps=eps, cv=3, scoring=scoring, min_features=1)
+    pipeline = make_pipeline(IAMB(min_features=1), LinearRegression())
+    search = GridSearchCV(pipeline, {"iamb__eps_g": eps}, cv=3, scoring=scoring)
+    found, expected = ours.fit(X, y).cv_results_, search.fit(X, y).cv_results_
+    for part in ("mean", "std", "split0", "split1", "split2"):
+        key = f"{part}_test_score"
+        np.testing.assert_allclose(found[key], expected[key])
+
+
+def test_no_test_row_reaches_selection():
+    X, y = fading()
+    split, logs, grids = [(np.arange(300), np.arange(300, 600))], ([], []), []
+    leaky = X.copy()
+    leaky.loc[300:, "x7"] = 100 * y[300:]
+    for log, table in zip(logs, (X, leaky), strict=True):
+        grids.append(IAMBCV(Spy(log), cv=split).fit(table, y).cv_results_["eps"])
+    assert logs[0] == logs[1]
+    np.testing.assert_equal(*grids)
+
+
+def test_choice_compares_scores_fold_by_fold():
+    grid, sizes = np.arange(5.0), np.array([9, 4, 4, 4, 2])
+    # Folds differ far more than thresholds do, which must not count as noise.
+    best = np.array([[0.5], [0.7], [0.9], [0.6]])
+    even, behind = [0.001, -0.001, 0.001, -0.0009], [0.01, 0.011, 0.009, 0.01]
+    losses = np.transpose([[0] * 4, even, even, even, behind])
+    assert _choose(grid, best - losses, sizes) == 2
+
+
+def test_drops_what_is_significant_but_of_no_use_to_the_score():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (4000, 3))
+    y = rng.random(4000) < 0.05 + 0.7 * X[:, 0] + 0.2 * X[:, 1]
+    assert IAMB().fit(X, y).blanket_ == [0, 1]
+    assert IAMBCV(LogisticRegression(), scoring="accuracy").fit(X, y).blanket_ == [0]
+    assert IAMBCV(eps=[0, 0.1, 1], cv=3).fit(X, y).blanket_ == [0, 1]
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, np.asarray])
+def test_default_model_takes_raw_columns(convert):
+    rng, n = np.random.default_rng(0), 1500
+    town = rng.integers(0, 20, n)
+    X = pd.DataFrame(
+        {
+            "town": pd.Series(town.astype(str)).mask(town == 0),
+            "day": pd.to_datetime(rng.integers(0, 999, n), unit="D"),
+            "size": np.where(rng.random(n) < 0.1, np.nan, rng.normal(size=n)),
+            "blank": np.nan,
+        }
+    )
+    X.loc[0, "size"], X.loc[1, "day"] = np.inf, pd.NaT
+    y = 1.0 * (town % 2) + (X["day"] > "1971") + X["size"].isna() + rng.random(n) / 9
+    selector = IAMBCV(eps=[0], cv=2, include=[0, 1, 2, 3]).fit(convert(X), y)
+    # Any two of the first three columns explain at most 0.84 of the variance.
+    assert selector.cv_results_["mean_test_score"] > 0.9
+
+
+def test_default_model_takes_labels_as_categories():
+    rng = np.random.default_rng(0)
+    town = rng.integers(0, 300, 12_000)
+    y = rng.random(300)[town]
+    selector = IAMBCV(eps=[0], cv=2).fit(pd.DataFrame({"town": town.astype(str)}), y)
+    assert selector.cv_results_["mean_test_score"] > 0.7
+
+
+def test_sparse_input_reaches_the_estimator_sparse():
+    X = sparse.random_array((400, 30), density=0.3, format="csr", rng=0)
+    y, seen = X[:, [4]].toarray().ravel() > 0, []
+
+    def scoring(model, X, y):
+        seen.append(sparse.issparse(X))
+        return model.score(X, y)
+
+    IAMBCV(LogisticRegression(), eps=[0], cv=2, scoring=scoring).fit(X, y)
+    assert seen == [True, True]
+    assert IAMBCV(eps=3, cv=2).fit(X, y).blanket_ == [4]
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.parametrize(
+    "levels", [("no", "yes", "rare"), (0.5, 1.5, 7.25), (1, "b", 2.5), (0, 1, 2)]
+)
+def test_any_classes_and_one_that_a_fold_lacks(levels):
+    X = np.random.default_rng(0).integers(0, 2, (200, 3))
+    y = pd.Series([levels[i] for i in [2, *X[1:, 1]]])
+    selector = IAMBCV(eps=[0, 2], cv=2).fit(X, y)
+    assert selector.blanket_ == [1]
+    assert -0.02 < selector.cv_results_["mean_test_score"][0] < 0
+
+
+def test_few_rows_of_a_quantity_are_not_classes():
+    X, y = fading(30)
+    results = IAMBCV(eps=[0], cv=2, include=[0, 1]).fit(X, y).cv_results_
+    assert results["mean_test_score"] > 0
+
+
+def test_scorer_sees_the_original_labels():
+    X = np.random.default_rng(0).integers(0, 2, (200, 3))
+    y = pd.Categorical(np.where(X[:, 2], "yes", "no"))
+    selector = IAMBCV(eps=[0], cv=2, scoring=make_scorer(f1_score, pos_label="yes"))
+    assert selector.fit(X, y).cv_results_["mean_test_score"] == [1]
+
+
+def test_default_score_is_the_brier_score():
+    X, y = fading(100)
+    y, weights = (y > 0).to_numpy(), np.arange(100.0)
+    model = LogisticRegression().fit(X, y)
+    loss = brier_score_loss(y, model.predict_proba(X)[:, 1], sample_weight=weights)
+    assert _neg_brier_score(model, X, y, weights) == pytest.approx(-loss)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("cv", [3, LeaveOneGroupOut()])
+def test_groups_stay_whole(cv, routing):
+    X, y = fading()
+    groups, log = np.arange(len(X)) % 3, []
+    pipeline = make_pipeline(IAMBCV(Spy(log), eps=[0], cv=cv), LinearRegression())
+    with config_context(enable_metadata_routing=routing):
+        pipeline.fit(X, y, **{"groups" if routing else "iambcv__groups": groups})
+    trained_on = sorted(sorted(set(groups[list(rows)])) for _, rows in log)
+    assert trained_on == [[0, 1], [0, 2], [1, 2]]
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_weights_are_repeats(routing):
+    X, y = fading(300)
+    weights = np.random.default_rng(0).integers(0, 4, 300)
+    rows = np.repeat(np.arange(300), weights)
+    weighted, repeated = (
+        IAMBCV(LinearRegression(), eps=8, cv=[(r < 150, r >= 150), (r >= 150, r < 150)])
+        for r in (np.arange(300), rows)
+    )
+    with config_context(enable_metadata_routing=routing):
+        weighted.fit(X, y, sample_weight=weights)
+    repeated.fit(X.iloc[rows], y.iloc[rows])
+    for key, values in repeated.cv_results_.items():
+        np.testing.assert_allclose(weighted.cv_results_[key], values, atol=1e-12)
+
+
+def test_result_depends_on_neither_n_jobs_nor_pickling():
+    X, y = fading()
+    one = IAMBCV(LinearRegression(), eps=6).fit(X, y)
+    with parallel_config("threading"):
+        two = IAMBCV(LinearRegression(), eps=6, n_jobs=2).fit(X, y)
+    np.testing.assert_equal(
+        pickle.loads(pickle.dumps(two)).cv_results_, one.cv_results_
+    )
+
+
+@pytest.mark.filterwarnings("ignore:R\\^2 score is not well-defined")
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"eps": 0.01}, "'eps' parameter"),
+        ({"eps": []}, "eps must be"),
+        ({"eps": [0.1, -1]}, "eps must be"),
+        ({"eps": [np.nan]}, "eps must be"),
+        ({"eps": ["a"]}, "eps must be"),
+        ({"scoring": "nope"}, "'scoring' parameter"),
+        ({"cv": []}, "cv gave no splits"),
+        ({"cv": LeaveOneOut()}, "not finite"),
+    ],
+)
+def test_bad_settings(settings, message):
+    with pytest.raises(ValueError, match=message):
+        IAMBCV(LinearRegression(), **settings).fit(*fading(50))
