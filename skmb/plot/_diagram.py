@@ -1,0 +1,159 @@
+"""Draw the boxes and edges of a graph. All of it scales with the axes, text too."""
+
+import re
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import Circle, FancyBboxPatch, PathPatch, Polygon
+from matplotlib.path import Path
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+
+from skmb.graph import Graph
+from skmb.graph._edges import ARROW, CIRCLE, KINDS
+from skmb.plot._common import INK, PLAIN, shorten
+from skmb.plot._layout import lay_out
+
+_MOST_NODES, _MOST_EDGES = 500, 1500
+_MOST_INCHES, _LETTERS = 50, 22
+_FONT, _CAPTION_FONT, _LINE, _MARGIN = 10.0, 8.0, 12.5, 6.0
+
+
+class Diagram:
+    """One layout for graphs on the same nodes. A caption goes under a node's name."""
+
+    def __init__(self, graphs: Sequence[Graph], captions: Sequence[str] = ()) -> None:
+        names = graphs[0].var_names
+        self._position = {name: i for i, name in enumerate(names)}
+        edges = [edge for graph in graphs for edge in graph.edges]
+        n_edges = len({frozenset(edge[:2]) for edge in edges})
+        if not 0 < len(names) <= _MOST_NODES or n_edges > _MOST_EDGES:
+            raise ValueError(
+                f"A picture holds 1 to {_MOST_NODES} nodes and up to {_MOST_EDGES:,} "
+                f"edges, not {len(names):,} and {n_edges:,}. Draw one node's blanket, "
+                "or export the graph with to_dot()."
+            )
+        self._labels = [_wrap(name) for name in shorten(names, 64)]
+        self._captions = captions or [""] * len(names)
+        edges.sort(key=lambda edge: edge[2] != "directed")
+        self._layout = lay_out(
+            np.array(list(map(_box_size, self._labels, self._captions))),
+            [(self._position[u], self._position[v]) for u, v, _ in edges],
+        )
+
+    @property
+    def inches(self) -> np.ndarray:
+        """The width and height at which the text has its usual size."""
+        inches = (np.array(self._layout.extent) + 2 * _MARGIN) / 72
+        return inches * min(1, _MOST_INCHES / inches.max())
+
+    def frame(self, ax: Axes) -> None:
+        width, height = self._layout.extent
+        ax.set_xlim(-_MARGIN, width + _MARGIN)
+        ax.set_ylim(height + _MARGIN, -_MARGIN)
+        ax.set_aspect("equal")
+        ax.set_axis_off()
+
+    def node(self, ax: Axes, name: Hashable, fill: str, ink: str, **style: Any) -> None:
+        i = self._position[name]
+        center, size = self._layout.centers[i], self._layout.sizes[i]
+        shape = "round,pad=0,rounding_size=4"
+        style = {"facecolor": fill, "edgecolor": INK, "linewidth": 0.8, **style}
+        ax.add_artist(FancyBboxPatch(center - size / 2, *size, shape, **style))
+        (x, y), label, caption = center, self._labels[i], self._captions[i]
+        if caption:
+            below = y + _LINE * (label.count("\n") + 1) / 2
+            ax.add_artist(_Label(x, below, caption, _CAPTION_FONT, ink, style="italic"))
+            y -= _LINE / 2 - 1
+        ax.add_artist(_Label(x, y, label, _FONT, ink))
+
+    def edge(
+        self,
+        ax: Axes,
+        edge: tuple[Hashable, Hashable, str],
+        color: str,
+        linewidth: float = 1.1,
+        linestyle: Any = "-",
+    ) -> None:
+        u, v, marks = self._position[edge[0]], self._position[edge[1]], KINDS[edge[2]]
+        if (u, v) not in self._layout.routes:
+            u, v, marks = v, u, marks[::-1]
+        route = self._layout.routes[u, v].copy()
+        for end, outward, mark in (0, 1, marks[0]), (-1, -1, marks[1]):
+            x, y = route[end]
+            if mark == ARROW:
+                back = x + 8 * outward
+                corners = [(x, y), (back, y - 3.6), (back, y + 3.6)]
+                ax.add_artist(Polygon(corners, color=color, linewidth=0))
+            elif mark == CIRCLE:
+                center = x + 4 * outward, y
+                ax.add_artist(Circle(center, 3.2, facecolor="white", edgecolor=color))
+            if mark in (ARROW, CIRCLE):
+                route[end, 0] += 7.5 * outward
+        ax.add_artist(_Line(_curve(route), linewidth, edgecolor=color, ls=linestyle))
+
+
+class _Label(Text):
+    """Text whose size is in data units, so that it fits its box on any axes."""
+
+    def __init__(
+        self, x: float, y: float, text: str, units: float, ink: str, **style: Any
+    ) -> None:
+        super().__init__(x, y, text, color=ink, ha="center", va="center", **style)
+        self.set(in_layout=False, clip_on=False, **PLAIN)
+        self._units = units
+
+    def draw(self, renderer: Any) -> None:
+        self.set_fontsize(max(self._units * _points_per_unit(self, renderer), 1))
+        super().draw(renderer)
+
+
+class _Line(PathPatch):
+    """A line whose width is in data units, so that it never swallows its arrowhead."""
+
+    def __init__(self, path: Path, units: float, **style: Any) -> None:
+        super().__init__(path, fill=False, zorder=0.5, **style)
+        self._units = units
+
+    def draw(self, renderer: Any) -> None:
+        self.set_linewidth(self._units * _points_per_unit(self, renderer))
+        super().draw(renderer)
+
+
+def _points_per_unit(artist: Any, renderer: Any) -> float:
+    return artist.axes.transData.get_matrix()[0, 0] / renderer.points_to_pixels(1)
+
+
+def _wrap(name: str) -> str:
+    """Break a long name into lines, between words of any spelling if it has them."""
+    words = re.split(r"(?<=[ _./-])|(?<=[a-z])(?=[A-Z])", name)
+    lines = [""]
+    for word in words:
+        for start in range(0, len(word), _LETTERS):
+            piece = word[start : start + _LETTERS]
+            if len((lines[-1] + piece).rstrip()) > _LETTERS:
+                lines.append("")
+            lines[-1] += piece
+    return "\n".join(line.strip() for line in lines)
+
+
+def _box_size(label: str, caption: str) -> tuple[float, float]:
+    lines = [(line, _FONT) for line in label.split("\n")]
+    lines += [(caption, _CAPTION_FONT)] * bool(caption)
+    measure = text_to_path.get_text_width_height_descent
+    width = max(measure(s, FontProperties(size=size), False)[0] for s, size in lines)
+    # Small text is drawn a little wider than it measures.
+    return 1.08 * width + 12, _LINE * len(lines) + 7
+
+
+def _curve(route: np.ndarray) -> Path:
+    """Join the level stretches of a route by S-shaped bends."""
+    vertices, codes = [route[0], route[1]], [Path.MOVETO, Path.LINETO]
+    for start, stop, end in zip(route[1::2], route[2::2], route[3::2], strict=False):
+        middle = (start[0] + stop[0]) / 2
+        vertices += [(middle, start[1]), (middle, stop[1]), stop, end]
+        codes += [Path.CURVE4] * 3 + [Path.LINETO]
+    return Path(np.array(vertices), codes)

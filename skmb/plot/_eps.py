@@ -1,0 +1,108 @@
+"""What a threshold costs in score, and saves in features."""
+
+from typing import Any, Self
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from skmb.plot._common import BLUE, RED, axes, check_fitted, legend_above
+
+
+class EpsDisplay:
+    """The cross-validated score and the number of features at each threshold.
+
+    Use :meth:`from_estimator` to make one. The band is one standard deviation of the
+    folds' scores.
+
+    Parameters
+    ----------
+    cv_results : dict
+        The ``cv_results_`` of an :class:`~skmb.IAMBCV`.
+    eps : float
+        The threshold that it chose.
+
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+        The axes of the score.
+    size_ax_ : matplotlib Axes
+        Their twin, for the number of features.
+    figure_ : matplotlib Figure
+        Their figure.
+
+    Examples
+    --------
+    >>> from skmb import IAMBCV
+    >>> from skmb.datasets import load_asia
+    >>> from skmb.plot import EpsDisplay
+    >>> data, graph = load_asia(1000, random_state=0)
+    >>> selector = IAMBCV().fit(data.drop(columns="dysp"), data["dysp"])
+    >>> EpsDisplay.from_estimator(selector).eps == selector.eps_
+    True
+    """
+
+    def __init__(self, cv_results: dict[str, Any], eps: float) -> None:
+        self.cv_results = cv_results
+        self.eps = eps
+
+    @classmethod
+    def from_estimator(cls, selector: Any, *, ax: Axes | None = None) -> Self:
+        """Draw the results of a search for the threshold.
+
+        Parameters
+        ----------
+        selector : IAMBCV
+            A fitted one.
+        ax : matplotlib Axes, default=None
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        EpsDisplay
+            The display.
+        """
+        check_fitted(selector, "eps_", "an IAMBCV")
+        return cls(selector.cv_results_, selector.eps_).plot(ax)
+
+    def plot(self, ax: Axes | None = None) -> Self:
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, default=None
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        EpsDisplay
+            The display itself.
+        """
+        results = pd.DataFrame(self.cv_results).sort_values("eps")
+        eps, mean, std = (
+            results[k] for k in ("eps", "mean_test_score", "std_test_score")
+        )
+        ax = axes(ax)
+        # A log scale, but for a short even stretch that holds 0.
+        ax.set_xscale("symlog", linthresh=min(eps[eps > 0], default=1), linscale=0.4)
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.fill_between(eps, mean - std, mean + std, color=BLUE, alpha=0.15, lw=0)
+        lines = ax.plot(eps, mean, "o-", color=BLUE, markersize=4, label="score")
+        ax.set_xlabel("eps (bits)")
+        ax.set_ylabel("cross-validated score", color=BLUE)
+
+        twin = ax.twinx()
+        sizes = results["mean_n_features"]
+        lines += twin.plot(
+            eps, sizes, "s--", color=RED, markersize=4, label="features", clip_on=False
+        )
+        twin.set_ylabel("features kept", color=RED)
+        # Headroom keeps this curve from lying on the other.
+        twin.set_ylim(0, 1.4 * max(sizes.max(), 1))
+        twin.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+
+        label = f"chosen: {self.eps:.2g}"
+        lines.append(ax.axvline(self.eps, color="black", ls=":", label=label))
+        legend_above(ax, lines)
+        self.ax_, self.size_ax_, self.figure_ = ax, twin, ax.figure
+        return self
