@@ -6,11 +6,20 @@ from skmb.discretization import (
     MDLPDiscretizer,
     QuantileDiscretizer,
 )
-from skmb.selection import IAMB, IAMBCV, LambdaIAMB, StableBlanket
+from skmb.selection import (
+    IAMB,
+    IAMBCV,
+    BlanketGraph,
+    BlanketSearch,
+    LambdaIAMB,
+    StableBlanket,
+)
 
 __all__ = [
     "IAMB",
     "IAMBCV",
+    "BlanketGraph",
+    "BlanketSearch",
     "EquispacedDiscretizer",
     "LambdaIAMB",
     "MDLPDiscretizer",

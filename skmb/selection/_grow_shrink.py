@@ -13,6 +13,7 @@ from skmb._criteria import CRITERIA
 from skmb._search import Criterion, Remembering, Rules, explain, search, without
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
 from skmb.selection._problem import Problem
+from skmb.selection._roles import orient
 from skmb.selection._trace import as_frame, follow
 
 GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
@@ -49,7 +50,7 @@ class GrowShrinkSelector(BaseSelector):
         return "table"
 
     def _prepare(self, problem: Problem) -> Prepared:
-        build = CRITERIA[self._criterion_name]
+        build = problem.criterion(self._criterion_name)
         columns, target = problem.encode(build.n_bins)
         criterion = Remembering(build(columns, target, problem.n_threads))
         pool = problem.pool(columns)
@@ -85,4 +86,4 @@ class GrowShrinkSelector(BaseSelector):
         self.criterion_ = self._criterion_name
         self.trace_ = as_frame(steps, table)
         self._store(problem, prepared.columns, prepared.target, found)
-        # learn_graph: orient `members` here.
+        orient(self, prepared.columns, prepared.target, members)

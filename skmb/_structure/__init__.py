@@ -1,0 +1,11 @@
+"""Learn graphs over a set of variables, and read blankets off them.
+
+`Structure` is the way in. It samples orders of the variables (`_orders`) over lists of
+parent sets (`_families`) that a Bayesian score (`_score`) fills on demand.
+"""
+
+from skmb._structure._neighborhood import Neighborhood
+from skmb._structure._structure import Structure
+from skmb._structure._variables import Variable
+
+__all__ = ["Neighborhood", "Structure", "Variable"]

@@ -1,0 +1,138 @@
+"""The parent sets worth weighing for each variable, found as the search needs them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skmb._jit import kernel
+from skmb._structure._score import FamilyScore
+
+MAX_CANDIDATES = 48
+"""A parent set is a bit mask over its child's candidates. A key has the child above."""
+
+MASK = (1 << MAX_CANDIDATES) - 1
+_OPEN = 28
+# A set is dropped if a part of it scores this much better.
+SLACK = 4.0
+CSLACK = 3.0
+
+
+class Lists(NamedTuple):
+    """Each variable's parent sets, best first. The empty set is always among them."""
+
+    masks: np.ndarray
+    scores: np.ndarray
+    sizes: np.ndarray
+    used: np.ndarray
+    """The union of each variable's masks."""
+    slots: np.ndarray
+    """``slots[child, parent]`` is the parent's bit in the child's masks, or -1."""
+
+
+class Families:
+    def __init__(self, score: FamilyScore) -> None:
+        n = score.n_variables
+        self._score = score
+        self.candidates = np.full((n, MAX_CANDIDATES), -1)
+        self.n_candidates = np.zeros(n, np.int64)
+        self.lists = Lists(
+            np.zeros((n, 64), np.int64),
+            np.zeros((n, 64)),
+            np.ones(n, np.int64),
+            np.zeros(n, np.int64),
+            np.full((n, n), -1, np.int8),
+        )
+        # How many candidates each key has been extended by.
+        self._extended: dict[int, int] = {}
+        self._scouted: set[int] = set()
+
+    def link(self, pairs: np.ndarray) -> None:
+        """Make each pair candidates of each other, in turn, while there is room."""
+        slots = self.lists.slots
+        for pair in pairs[slots[pairs[:, 0], pairs[:, 1]] < 0].tolist():
+            # A hub keeps some room for the candidates that it picks itself.
+            for (child, parent), room in ((pair, MAX_CANDIDATES), (pair[::-1], _OPEN)):
+                slot = self.n_candidates[child]
+                if slots[child, parent] < 0 and slot < room:
+                    slots[child, parent], self.candidates[child, slot] = slot, parent
+                    self.n_candidates[child] += 1
+
+    def scout(self, children: np.ndarray, parents: np.ndarray, most: int) -> np.ndarray:
+        """Try every variable as one more parent, and link the `most` best.
+
+        Returns the score that each would add.
+        """
+        n = self._score.n_variables
+        taken = np.zeros((len(children), n + 1), bool)
+        taken[np.arange(len(children))[:, None], np.c_[children, parents]] = True
+        scores = self._score(children, parents, np.where(taken[:, :n], -1, range(n)))
+        # Rounding keeps the order of the rows and columns from deciding a tie.
+        gains = (scores[:, 1:] - scores[:, :1]).round(6)
+        best = np.argsort(-gains, axis=1, kind="stable")[:, :most]
+        best_gains = np.take_along_axis(gains, best, axis=1)
+        task, rank = np.nonzero(best_gains > -CSLACK)
+        turns = np.lexsort((-best_gains[task, rank], rank))
+        self.link(np.c_[children[task], best[task, rank]][turns])
+        return gains
+
+    def parents(self, children: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """Return the variables in each mask, padded with -1."""
+        member = masks[:, None] >> np.arange(MAX_CANDIDATES) & 1 == 1
+        parents = -np.sort(np.where(member, -self.candidates[children], 1))
+        return parents[:, : member.sum(axis=1).max()]
+
+    def extend(self, keys: np.ndarray) -> None:
+        """Score each of these parent sets, alone and with one more candidate."""
+        wanted = self.n_candidates[keys >> MAX_CANDIDATES]
+        due = {
+            key: (done, n)
+            for key, n in zip(keys.tolist(), wanted.tolist(), strict=True)
+            if (done := self._extended.get(key, 0)) < n
+        }
+        if not due:
+            return
+        self._extended.update((key, n) for key, (_, n) in due.items())
+        keys, (done, wanted) = np.array(list(due)), np.array(list(due.values())).T
+        children, masks = keys >> MAX_CANDIDATES, keys & MASK
+        slots = np.arange(wanted.max())
+        skip = (masks[:, None] >> slots & 1 == 1) | (slots < done[:, None])
+        extras = np.where(skip, -1, self.candidates[children, : len(slots)])
+        scores = self._score(children, self.parents(children, masks), extras)
+
+        lists = self.lists
+        added = np.bincount(children, 1 + wanted - done, len(lists.sizes))
+        if (room := int((lists.sizes + added).max())) > lists.masks.shape[1]:
+            padding = (0, 0), (0, room)
+            self.lists = lists._replace(
+                masks=np.pad(lists.masks, padding), scores=np.pad(lists.scores, padding)
+            )
+        _insert(self.lists, children, masks, scores.round(6), SLACK)
+
+
+@kernel
+def _insert(
+    lists: Lists, children: np.ndarray, bases: np.ndarray, found: np.ndarray, slack: float
+) -> None:
+    """File the sets that were scored, unless known already or beaten by a subset."""
+    masks, scores, sizes, used, _ = lists
+    for task in range(len(children)):
+        child = children[task]
+        for j in range(found.shape[1]):
+            mask, score = bases[task] | (1 << j >> 1), found[task, j]
+            wanted, place = score > found[task, 0] - slack, 0
+            for i in range(sizes[child] if wanted else 0):
+                other = masks[child, i]
+                if scores[child, i] < score - 1e-3:
+                    break
+                place += scores[child, i] >= score
+                beaten = other & ~mask == 0 and scores[child, i] > score + slack
+                if other == mask or beaten:
+                    wanted = False
+                    break
+            if wanted:
+                for i in range(sizes[child], place, -1):
+                    masks[child, i] = masks[child, i - 1]
+                    scores[child, i] = scores[child, i - 1]
+                masks[child, place], scores[child, place] = mask, score
+                sizes[child] += 1
+                used[child] |= mask

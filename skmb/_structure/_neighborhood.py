@@ -1,0 +1,97 @@
+"""The few columns of a wide table that are worth searching around a target."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from skmb._search import Criterion, without
+
+WHOLE = 80
+"""A table with at most this many usable columns is its own neighborhood."""
+
+MOST_COLUMNS = 250
+
+# Leads are only candidates for the score, so the test that finds them is lenient.
+_LOG_ALPHA = math.log(0.02)
+TARGET_LEADS, TARGET_TIERS = 16, 48
+MEMBER_LEADS, MEMBER_TIERS = 5, 5
+LATER_LEADS = 3
+
+
+class Neighborhood:
+    """Features that scans point to, from the target and from its likely blanket.
+
+    `criterion` weighs features against the target, and ``criterion_of(feature)``
+    against that feature. `features` lists those included, then the rest in order.
+    """
+
+    def __init__(
+        self,
+        criterion: Criterion,
+        criterion_of: Callable[[int], Criterion],
+        pool: np.ndarray,
+        include: Sequence[int],
+    ) -> None:
+        self._criterion, self._criterion_of = criterion, criterion_of
+        self._pool, self._include = pool, list(include)
+        self._found: set[int] = set()
+        self._visited: set[int] = set()
+        self.full = False
+        if len(others := without(pool, self._include)) <= WHOLE:
+            self._found.update(others.tolist())
+        else:
+            self.widen(self._follow(criterion, pool, TARGET_LEADS, TARGET_TIERS))
+
+    @property
+    def features(self) -> list[int]:
+        return [*self._include, *sorted(self._found)]
+
+    def widen(self, members: Sequence[int]) -> bool:
+        """Add the leads of these members, and return whether any were new."""
+        size = len(self._found)
+        if len(without(self._pool, self.features)) == 0:
+            return False
+        # A hub's children may outnumber any fixed number of leads.
+        most = TARGET_LEADS + 2 * len(members)
+        self._add(_leads(self._criterion, self._pool, [], most)[0])
+        for member in members:
+            if member not in self._visited and not self.full:
+                self._visited.add(member)
+                others = without(self._pool, [member])
+                own = self._criterion_of(member)
+                self._follow(own, others, MEMBER_LEADS, MEMBER_TIERS)
+                # A spouse may say nothing about the child unless the target is known.
+                self._add(_leads(self._criterion, others, [member], LATER_LEADS)[0])
+        return len(self._found) > size
+
+    def _follow(
+        self, criterion: Criterion, pool: np.ndarray, n_leads: int, n_tiers: int
+    ) -> list[int]:
+        """Grow a set as IAMB would, add each tier's best few, and return the set."""
+        path: list[int] = []
+        while len(path) < n_tiers:
+            most = LATER_LEADS if path else n_leads
+            leads, log_p = _leads(criterion, without(pool, path), path, most)
+            self._add(leads)
+            if not leads or log_p[0] > -math.log(2 * len(pool)):
+                break
+            path.append(leads[0])
+        return path
+
+    def _add(self, features: Iterable[int]) -> None:
+        for feature in features:
+            if feature not in self._found and feature not in self._include:
+                self.full = len(self._found) == MOST_COLUMNS
+                if not self.full:
+                    self._found.add(feature)
+
+
+def _leads(
+    criterion: Criterion, candidates: np.ndarray, given: list[int], most: int
+) -> tuple[list[int], np.ndarray]:
+    """Return the best candidates that pass the test, with their log p-values."""
+    log_p = criterion.scan(candidates, given).log_p
+    best = np.argsort(log_p.round(6), kind="stable")[:most]
+    best = best[log_p[best] < _LOG_ALPHA]
+    return candidates[best].tolist(), log_p[best]

@@ -1,0 +1,140 @@
+"""Score a family by regressing its child on its parents' terms."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skmb._jit import kernel
+from skmb._structure._terms import terms_of
+from skmb._structure._variables import Variable
+
+COLLINEAR = 1e-10
+_MOST_TERMS = 128
+_CELLS_A_PASS = 2**22
+# The least prior variance of a coefficient, in units of its sampling variance.
+LEAST_SIGNAL = 10.0
+SHARP = 1.0
+
+
+class _Design(NamedTuple):
+    """The correlations of all terms, and which are whose."""
+
+    gram: np.ndarray
+    tails: np.ndarray
+    first: np.ndarray
+    n_terms: np.ndarray
+    n_responses: np.ndarray
+    entropies: np.ndarray
+    n: float
+    least_signal: float
+    sharp: float
+
+
+class RegressionScore:
+    """Additive effects under Zellner's g-prior: along straight lines, or curves."""
+
+    def __init__(self, variables: Sequence[Variable], weights: np.ndarray) -> None:
+        terms = [terms_of(variable) for variable in variables]
+        n_terms = np.array([len(t.tails) for t in terms])
+        n_straight = np.array([t.n_straight for t in terms])
+        n_responses = np.array([t.n_responses for t in terms])
+        gram = np.zeros((n_terms.sum(), n_terms.sum()))
+        roots = np.sqrt(weights / weights.sum())[:, None]
+        step = max(_CELLS_A_PASS // (len(gram) + 1), 256)
+        for start in range(0, len(weights), step):
+            rows = slice(start, start + step)
+            pairs = zip(terms, variables, strict=True)
+            block = np.hstack([t.table[v.codes[rows]] for t, v in pairs]) * roots[rows]
+            gram += block.T @ block
+        curved = _Design(
+            gram,
+            np.concatenate([t.tails for t in terms]),
+            n_terms.cumsum() - n_terms,
+            n_terms,
+            n_responses,
+            np.array([t.entropy for t in terms]),
+            float(weights.sum()),
+            LEAST_SIGNAL, SHARP
+        )
+        straight = curved._replace(
+            n_terms=n_straight, n_responses=np.minimum(n_responses, n_straight)
+        )
+        self._designs = [straight, curved] if (n_straight < n_terms).any() else [curved]
+
+    def gains(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
+        gains = np.zeros((len(self._designs), len(children), 1 + extras.shape[1]))
+        for design, out in zip(self._designs, gains, strict=True):
+            _regress(design, children, parents, extras, out)
+        return np.logaddexp(gains[0], gains[-1]) - math.log(2)
+
+
+@kernel
+def _regress(
+    design: _Design,
+    children: np.ndarray,
+    parents: np.ndarray,
+    extras: np.ndarray,
+    gains: np.ndarray,
+) -> None:
+    gram, tails, first, n_terms, n_responses, entropies, n, least_signal, sharp = design
+    # A Cholesky factor, row by row: the parents' terms, the extra's, the child's.
+    terms = np.empty(2 * _MOST_TERMS, np.int64)
+    factor = np.empty((2 * _MOST_TERMS, 2 * _MOST_TERMS), np.float64)
+    n_parents = parents.shape[1]
+    for task in range(len(children)):
+        child, rank, tail = children[task], np.int64(0), 1.0
+        for r in range(n_responses[child]):
+            tail = max(tail, tails[first[child] + r])
+        for j in range(-n_parents, 1 + extras.shape[1]):
+            k = rank
+            if j != 0:
+                variable = parents[task, -j - 1] if j < 0 else extras[task, j - 1]
+                if variable < 0:
+                    continue
+                for term in range(first[variable], first[variable] + n_terms[variable]):
+                    # Two heavy tails that meet in a few rows would pass for an effect.
+                    if tails[term] * tail <= max(n / 4, 10) and k < _MOST_TERMS:
+                        k += _append(gram, terms, factor, k, term) > COLLINEAR
+            if j < 0:
+                rank = k
+            elif 2 * k >= n or k == _MOST_TERMS:
+                gains[task, j] = -1e300
+            elif k > 0:
+                gain = nats = 0.0
+                for r in range(n_responses[child]):
+                    left = _append(gram, terms, factor, k + r, first[child] + r)
+                    left = max(left, COLLINEAR)
+                    g = max((1 - left) / left * (n - 1 - k) / k - 1, least_signal)
+                    gain += (n - 1 - k) / 2 * math.log(1 + g)
+                    gain -= (n - 1) / 2 * math.log(1 + g * left)
+                    nats -= math.log(left) / 2
+                # A Gaussian likelihood knows no bound, but levels hold only so much.
+                if entropies[child] < np.inf and nats > 1e-12:
+                    most = entropies[child]
+                    if sharp == 1:
+                        gain -= n * (nats + most * math.expm1(-nats / most))
+                    else:
+                        gain -= n * (nats - nats / (1 + (nats / most) ** sharp) ** (1 / sharp))
+                gains[task, j] = gain
+
+
+@kernel
+def _append(
+    gram: np.ndarray, terms: np.ndarray, factor: np.ndarray, k: int, term: int
+) -> float:
+    """Make `term` row k of the factor, and return the variance that it has left."""
+    left = 1.0
+    for a in range(k):
+        x = gram[terms[a], term]
+        for b in range(a):
+            x -= factor[a, b] * factor[k, b]
+        factor[k, a] = x * factor[a, a]
+        left -= factor[k, a] * factor[k, a]
+    # The diagonal is kept inverted, and is 0 for a term that adds nothing.
+    terms[k], factor[k, k] = term, 1 / math.sqrt(left) if left > COLLINEAR else 0.0
+    return left

@@ -1,0 +1,135 @@
+"""What the data say about the graph over some variables: blankets, and arcs."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from skmb._structure._posterior import sample_graphs
+from skmb._structure._score import FamilyScore
+from skmb._structure._terms import terms_of
+from skmb._structure._variables import Variable, originals
+
+# Finding nothing is worth this much when it is right. Few targets have no blanket.
+_WORTH_OF_NOTHING = 0.5
+# A doubtful member goes if the others explain all but this share of its variance.
+_COLLINEAR = 1e-3
+_DOUBTFUL = 0.9
+
+
+class Structure:
+    """Graphs drawn from the posterior. Variables are positions in `variables`.
+
+    `n_columns` is the width of the whole table. If `links` lists pairs of variables,
+    there are no other edges. `progress` is called with the name of each stage done.
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        weights: np.ndarray,
+        n_columns: int,
+        *,
+        penalty: float = 1.0,
+        seed: int = 0,
+        n_threads: int = 1,
+        links: np.ndarray | None = None,
+        progress: Callable[[str], None] = lambda stage: None,
+    ) -> None:
+        self._variables, self._weights = variables, weights
+        self.originals = originals(variables)
+        self.crowded = np.zeros(len(variables), bool)
+        self._draws = self._modes = [np.empty((0, 2), np.int64)]
+        searched = np.flatnonzero(self.originals == np.arange(len(variables)))
+        if len(searched) < 2:
+            return
+        if links is not None:
+            ends = self.originals[links]
+            usable = (ends >= 0).all(axis=1) & (ends[:, 0] != ends[:, 1])
+            links = np.searchsorted(searched, ends[usable])
+        distinct = [variables[i] for i in searched]
+        score = FamilyScore(distinct, weights, n_columns, penalty, n_threads)
+        posterior = sample_graphs(score, np.random.default_rng(seed), links, progress)
+        self.crowded[searched] = posterior.crowded
+        self._draws = [searched[_arcs(parents)] for parents in posterior.draws]
+        self._modes = [searched[_arcs(parents)] for parents in posterior.modes]
+
+    def blanket(self, variable: int) -> tuple[list[int], np.ndarray]:
+        """Return the blanket of highest expected F1, and each variable's chance.
+
+        A variable and its first copy are in each other's blankets, and share the rest.
+        """
+        original, n_draws = self.originals[variable], len(self._draws)
+        if original < 0:
+            return [], np.zeros(len(self.originals))
+        drawn = self._blankets[original * n_draws : (original + 1) * n_draws]
+        chances, sizes = drawn.mean(axis=0), drawn.sum(axis=1)
+        ranked = np.flatnonzero(chances)
+        ranked = ranked[np.argsort(-chances[ranked], kind="stable")]
+        hits = drawn[:, ranked].toarray().cumsum(axis=1)
+        f1 = (2 * hits / (sizes[:, None] + np.arange(1, len(ranked) + 1))).mean(axis=0)
+        # Equal chances go in or out together, whatever the order of the columns.
+        f1[np.diff(chances[ranked], append=0) == 0] = 0
+        size = np.argmax([_WORTH_OF_NOTHING * (sizes == 0).mean(), *f1])
+        members = self._independent(ranked[:size].tolist(), chances)
+        copies = np.flatnonzero(self.originals == original)
+        twin = copies[copies != variable][:1]
+        chances[twin] = 1
+        return [*twin.tolist(), *members], chances
+
+    def arcs(self) -> np.ndarray:
+        """Return the (parent, child) pairs of the best graph. It leaves out copies."""
+        return self._modes[0]
+
+    def arcs_around(self, target: int, members: Sequence[int]) -> np.ndarray:
+        """Return the best graph of those that tie the most `members` to `target`."""
+        inside = np.zeros(len(self.originals), bool)
+        inside[[target, *members]] = True
+
+        def n_tied(arcs: np.ndarray) -> int:
+            parent, child = arcs[inside[arcs].all(axis=1)].T
+            near = child == target
+            near |= (child[:, None] == child[parent == target]).any(axis=1)
+            return len({*parent[near], *child[near]} - {target})
+
+        return max([*self._modes, *self._draws], key=n_tied)
+
+    @cached_property
+    def _blankets(self) -> sparse.csr_array:
+        """Row ``variable * n_draws + draw`` marks that variable's blanket in a draw."""
+        n, n_draws = len(self.originals), len(self._draws)
+        # The draws side by side make one graph, whose families join their members.
+        nodes = np.arange(n * n_draws)
+        arcs = [draw * n_draws + i for i, draw in enumerate(self._draws)]
+        member, family = np.concatenate([*arcs, np.c_[nodes, nodes]]).T
+        families = sparse.csr_array((np.ones(len(member)), (family, member)))
+        row, column = (families.T @ families).nonzero()
+        row, column = row[row != column], column[row != column]
+        entries = np.ones(len(row)), (row, column // n_draws)
+        return sparse.csr_array(entries, shape=(n * n_draws, n))
+
+    def _independent(self, members: list[int], chances: np.ndarray) -> list[int]:
+        """Drop members that are weighted sums of the others, the least likely first.
+
+        Graphs take turns among collinear columns, so each looks likely on its own.
+        """
+        numbers = [m for m in members if not self._variables[m].discrete]
+        if len(numbers) < 2 or chances[numbers[-1]] >= _DOUBTFUL:
+            return members
+        variables = [self._variables[m] for m in numbers]
+        lines = np.array([terms_of(v).table[v.codes, 0] for v in variables])
+        gram = lines * (self._weights / self._weights.sum()) @ lines.T
+        kept = list(range(len(numbers)))
+        for i in np.flatnonzero(chances[numbers] < _DOUBTFUL)[::-1]:
+            rest = [k for k in kept if k != i]
+            slopes = np.linalg.lstsq(gram[np.ix_(rest, rest)], gram[rest, i])[0]
+            if 1 - slopes @ gram[rest, i] < _COLLINEAR:
+                kept = rest
+                members.remove(numbers[i])
+        return members
+
+
+def _arcs(parents: np.ndarray) -> np.ndarray:
+    child, place = np.nonzero(parents >= 0)
+    return np.c_[parents[child, place], child]

@@ -1,0 +1,200 @@
+"""Every column's blanket, and one graph over them all."""
+
+import warnings
+from collections.abc import Hashable
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, _fit_context, clone
+from sklearn.callback import CallbackSupportMixin
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import HasMethods
+from sklearn.utils.parallel import delayed
+
+from skmb._columns import (
+    IGNORED,
+    Columns,
+    check_table,
+    check_weights,
+    declared_types,
+    encode,
+)
+from skmb._structure import Structure, Variable
+from skmb.graph import Graph, to_cpdag
+from skmb.selection._blanket_search import BlanketSearch
+from skmb.selection._progress import run_tasks
+from skmb.selection._stages import announcer, warn_of_limit
+
+MAX_COLUMNS = 3000
+
+
+class BlanketGraph(CallbackSupportMixin, BaseEstimator):
+    """Find the Markov blanket of every column, and one graph over all the columns.
+
+    Read more in :doc:`/guide/structure`.
+
+    Parameters
+    ----------
+    selector : selector, default=None
+        None means :class:`BlanketSearch`, whose one search then serves all columns.
+        Any other selector, or one with `include`, `min_features` or `max_features`, is
+        fitted once for each column, and the graph's edges are sought within the
+        blankets that it finds. Columns in its `exclude` are left out altogether.
+    n_jobs : int, default=None
+        Number of parallel jobs; -1 means all cores. The result does not depend on it.
+
+    Attributes
+    ----------
+    blankets_ : dict
+        The members of each column's blanket, in input order. Columns are names, or
+        positions for an array. A blanket is averaged over many graphs, and so may
+        differ from the one in `graph_`.
+    graph_ : skmb.graph.Graph
+        The CPDAG of the best graph found, over all columns.
+    n_features_in_ : int
+        Number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had text names.
+
+    Examples
+    --------
+    >>> from skmb import BlanketGraph
+    >>> from skmb.datasets import load_asia
+    >>> data, graph = load_asia(5000, random_state=0)
+    >>> model = BlanketGraph().fit(data)
+    >>> model.blankets_["smoke"]
+    ['lung', 'bronc']
+    >>> ("either", "xray", "directed") in model.graph_.edges
+    True
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "selector": [HasMethods(["fit", "get_support"]), None],
+        "n_jobs": [Integral, None],
+    }
+
+    def __init__(self, selector: Any = None, *, n_jobs: int | None = None) -> None:
+        self.selector = selector
+        self.n_jobs = n_jobs
+
+    @_fit_context(prefer_skip_nested_validation=False)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the blankets and the graph of the columns of X.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_samples, n_features)
+            At most 3,000 columns of any type, with or without gaps.
+        y : None
+            Ignored. To have a target in the graph, make it a column of X.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts. Need not be whole.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        selector = BlanketSearch() if self.selector is None else self.selector
+        search = selector if isinstance(selector, BlanketSearch) else BlanketSearch()
+        search._validate_params()
+        columns, pool = self._read(X, sample_weight, selector)
+        context = self._init_callback_context(max_subtasks=None)
+        context.call_on_fit_task_begin(estimator=self, X=X, y=y)
+
+        links = None
+        bounded = (
+            search.include is not None or search.min_features or search.max_features
+        )
+        if search is not selector or bounded:
+            calls = (delayed(_blanket)(selector, columns, pool, j) for j in pool)
+            blankets = list(run_tasks(self, context, "column", calls, len(pool)))
+            pairs = [(i, member) for i, b in enumerate(blankets) for member in b]
+            links = np.array(pairs, np.int64).reshape(-1, 2)
+        structure = Structure(
+            [Variable.read(columns, j) for j in pool],
+            columns.row_weights,
+            len(pool),
+            penalty=search.penalty,
+            seed=search._seed(),
+            n_threads=effective_n_jobs(self.n_jobs),
+            links=links,
+            progress=announcer(self, context, search.verbose),
+        )
+        if links is None:
+            blankets = [structure.blanket(i)[0] for i in range(len(pool))]
+
+        labels = [columns.table.label(j) for j in range(columns.shape[1])]
+        names = [labels[j] for j in pool]
+        self.blankets_: dict[Hashable, list[Hashable]] = {name: [] for name in labels}
+        for name, blanket in zip(names, blankets, strict=True):
+            self.blankets_[name] = [names[i] for i in sorted(blanket)]
+        copies = [(j, i) for i, j in enumerate(structure.originals) if 0 <= j != i]
+        arcs = [(names[a], names[b]) for a, b in [*structure.arcs(), *copies]]
+        self.graph_ = to_cpdag(Graph.from_edges(arcs, nodes=labels))
+        if crowded := [names[i] for i in np.flatnonzero(structure.crowded)]:
+            warn_of_limit(f"too many columns are related to {crowded[:5]}")
+        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        return self
+
+    def _read(
+        self, X: Any, sample_weight: Any, selector: Any
+    ) -> tuple[Columns, np.ndarray]:
+        """Return the columns, and the positions of those that vary and may be used."""
+        table = check_table(self, X, reset=True)
+        weights = check_weights(sample_weight, table.shape[0])
+        if weights is not None:
+            table, weights = table.take_rows(weights.nonzero()[0]), weights[weights > 0]
+        declared = declared_types(table, getattr(selector, "discrete_features", "auto"))
+        excluded = table.positions(getattr(selector, "exclude", None), "exclude")
+        if (width := table.shape[1] - len(excluded)) > MAX_COLUMNS:
+            raise ValueError(
+                f"X has {width:,} columns, and BlanketGraph, which weighs every pair, "
+                f"takes at most {MAX_COLUMNS:,}. Pass fewer, or use BlanketSearch on "
+                "the targets of interest."
+            )
+        declared[excluded] = IGNORED
+        columns = encode(table, declared, weights, 1, effective_n_jobs(self.n_jobs))
+        return columns, np.flatnonzero((declared != IGNORED) & ~columns.constant)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _blanket(
+    selector: Any, columns: Columns, pool: np.ndarray, target: int
+) -> list[int]:
+    """Fit `selector` on one column. Returns the members' places in `pool`."""
+    others, discrete = pool[pool != target], columns.discrete[target]
+    y = columns.codes(target) if discrete else columns.table.column(target).floats()
+    # A gap in a continuous target is no level of its own, so its row says nothing.
+    rows = np.flatnonzero(np.isfinite(y))
+    if len(others) == 0 or len(np.unique(y[rows])) < 2:
+        return []
+    X = columns.table.take_columns(others).take_rows(rows).native
+    weights = (
+        {} if columns.weights is None else {"sample_weight": columns.weights[rows]}
+    )
+    selector = _adapted(selector, columns, others, target)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "No features were selected")
+        support = selector.fit(X, y[rows], **weights).get_support()
+    return np.searchsorted(pool, others[support]).tolist()
+
+
+def _adapted(selector: Any, columns: Columns, others: np.ndarray, target: int) -> Any:
+    """Return a clone whose parameters speak of `others`, and of `target` as y."""
+    included = columns.table.positions(getattr(selector, "include", None), "include")
+    parameters = {
+        "discrete_features": columns.discrete[others],
+        "target_type": "discrete" if columns.discrete[target] else "continuous",
+        "include": np.isin(others, included),
+        "exclude": None,
+    }
+    known = parameters.keys() & selector.get_params(deep=False)
+    return clone(selector).set_params(**{name: parameters[name] for name in known})

@@ -1,0 +1,271 @@
+"""Find a blanket by scoring graphs around the target."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import _fit_context
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+
+from skmb._columns import CONTINUOUS, DISCRETE, Columns, encode
+from skmb._criteria import CRITERIA
+from skmb._search import Criterion, Remembering, Rules, Step, explain, without
+from skmb._search._grow_shrink import grow
+from skmb._structure import Neighborhood, Structure, Variable
+from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
+from skmb.selection._problem import Problem
+from skmb.selection._roles import store_graph
+from skmb.selection._stages import announcer, warn_of_limit
+from skmb.selection._trace import as_frame
+
+_CRITERION = CRITERIA["combined"]
+_MOST_ROUNDS = 4
+
+
+class BlanketSearch(BaseSelector):
+    """Select the Markov blanket of the target by scoring the graphs around it.
+
+    It weighs one variable and its parents at a time, and never the whole blanket at
+    once. So it needs fewer rows than :class:`IAMB`, finds spouses that say nothing
+    about y alone, and tells parents from children where the data can. Read more in
+    :doc:`/guide/structure`.
+
+    Parameters
+    ----------
+    penalty : float, default=1.0
+        Scales the cost of an edge. Higher values give smaller blankets.
+    discrete_features : "auto", bool, mask, names or positions, default="auto"
+        Which numeric columns are levels rather than quantities; "auto" takes those
+        with at most 32 distinct values. Text, categories and booleans always are.
+    target_type : {"auto", "discrete", "continuous"}, default="auto"
+        The same choice for y.
+    include : names or positions, default=None
+        Features that are always kept, and always part of the graphs that are scored.
+    exclude : names or positions, default=None
+        Features that are never considered.
+    min_features : int, default=0
+        Keep at least this many features, by adding those that say most about y given
+        the blanket. Constants never count.
+    max_features : int, default=None
+        Keep only the first this many members, included ones too.
+    n_jobs : int, default=None
+        Number of threads; -1 means all cores. The result does not depend on it.
+    verbose : int, default=0
+        If positive, print each stage with its time, and then each member.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the search. Only members of middling `confidence_` depend on it.
+
+    Attributes
+    ----------
+    blanket_ : list
+        Kept features: names, or positions for an array. Each is the member that says
+        most about y given those before it.
+    roles_ : dict
+        For each member, "parent", "child", "spouse", or "neighbor" if the data do not
+        tell which way its edge points.
+    graph_ : skmb.graph.Graph
+        A partially directed graph over the features and the target, in which the
+        features that were dropped are isolated.
+    confidence_ : ndarray of shape (n_features,)
+        The share of the sampled graphs that have each feature in the blanket.
+    scores_ : ndarray of shape (n_features,)
+        Bits about y given the blanket, less the feature itself. NaN if excluded.
+    pvalues_ : ndarray of shape (n_features,)
+        The p-values of `scores_`, by the test of :class:`IAMB`. They play no part in
+        the choice, and may be large for a member of a large blanket.
+    trace_ : pandas.DataFrame
+        One row for each member that was not included, as in :class:`IAMB`. ``phase``
+        is "search", or "grow" for one that `min_features` added.
+    equivalents_ : dict
+        For each kept feature that has any, the dropped ones that could stand in for it.
+    discrete_features_ : ndarray of shape (n_features,)
+        Mask of the features taken as discrete.
+    target_type_ : str
+        "discrete" or "continuous".
+    target_name_ : str
+        The name of y, else "y", made unique among the features.
+    n_features_in_ : int
+        Number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X had text names.
+
+    Examples
+    --------
+    >>> from skmb import BlanketSearch
+    >>> from skmb.datasets import load_asia
+    >>> data, graph = load_asia(5000, random_state=0)
+    >>> selector = BlanketSearch().fit(data.drop(columns="bronc"), data["bronc"])
+    >>> selector.roles_
+    {'dysp': 'child', 'smoke': 'neighbor', 'either': 'spouse'}
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **SHARED_CONSTRAINTS,
+        "penalty": [Interval(Real, 0, None, closed="neither")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        *,
+        penalty: float = 1.0,
+        discrete_features: Any = "auto",
+        target_type: str = "auto",
+        include: Any = None,
+        exclude: Any = None,
+        min_features: int = 0,
+        max_features: int | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = 0,
+    ) -> None:
+        self.penalty = penalty
+        self.discrete_features = discrete_features
+        self.target_type = target_type
+        self.include = include
+        self.exclude = exclude
+        self.min_features = min_features
+        self.max_features = max_features
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    @_fit_context(prefer_skip_nested_validation=True)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the blanket of y among the columns of X, and each member's role.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table of shape (n_samples, n_features)
+            Columns of any type, with or without gaps.
+        y : array-like of shape (n_samples,)
+            Labels or numbers, with no gaps.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many times each row counts. Need not be whole.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
+        problem = Problem.read(self, X, y, sample_weight)
+        context = self._init_callback_context(max_subtasks=None)
+        context.call_on_fit_task_begin(estimator=self, X=X, y=y)
+        columns, target = problem.encode(_CRITERION.n_bins)
+        criterion = Remembering(_CRITERION(columns, target, problem.n_threads))
+        progress = announcer(self, context, self.verbose)
+        structure, features = self._search(
+            problem, columns, target, criterion, progress
+        )
+        members = self._select(problem, columns, target, criterion, structure, features)
+        store_graph(self, structure, features, members)
+        if self.verbose:
+            for member, (name, role) in zip(members, self.roles_.items(), strict=True):
+                print(f"{name}: {role}, confidence {self.confidence_[member]:.2f}")
+        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        return self
+
+    def _seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31, dtype=np.int64))
+
+    def _search(
+        self,
+        problem: Problem,
+        columns: Columns,
+        target: Columns,
+        criterion: Criterion,
+        progress: Callable[[str], None],
+    ) -> tuple[Structure, list[int]]:
+        """Learn the target's neighborhood, and widen it until the blanket stands still.
+
+        Returns a structure over the target and some features, and those features.
+        """
+        pool = problem.pool(columns)
+        criterion_of = partial(_criterion_of, columns, problem.n_threads)
+        near = Neighborhood(criterion, criterion_of, pool, problem.include)
+        variable, seed = cache(partial(Variable.read, columns)), self._seed()
+        for _ in range(_MOST_ROUNDS):
+            features = near.features
+            progress(f"gather {len(features)} features")
+            structure = Structure(
+                [Variable.read(target, 0), *map(variable, features)],
+                columns.row_weights,
+                len(pool) + 1,
+                penalty=self.penalty,
+                seed=seed,
+                n_threads=problem.n_threads,
+                progress=progress,
+            )
+            if not near.widen([features[i - 1] for i in structure.blanket(0)[0]]):
+                break
+        if near.full or structure.crowded[0]:
+            warn_of_limit("too many columns are related to y")
+        return structure, features
+
+    def _select(
+        self,
+        problem: Problem,
+        columns: Columns,
+        target: Columns,
+        criterion: Criterion,
+        structure: Structure,
+        features: list[int],
+    ) -> list[int]:
+        """Bound the structure's blanket, store it with its reasons, and return it."""
+        pool, width = problem.pool(columns), problem.table.shape[1]
+        places, chances = structure.blanket(0)
+        found = np.array(sorted(features[i - 1] for i in places), np.int64)
+        self.confidence_ = np.where(problem.excluded, np.nan, 0.0)
+        self.confidence_[features] = chances[1:]
+
+        rules = Rules(
+            alpha=min(0.01, 0.5 / max(len(pool), 1)),
+            include=problem.include,
+            min_features=self.min_features,
+            max_features=self.max_features or math.inf,
+        )
+        members = list(problem.include)
+        ranking = grow(criterion, found, members, replace(rules, min_features=width))
+        steps: list[Step] = [step._replace(phase="search") for step in ranking]
+        padding = replace(rules, max_features=self.min_features)
+        added = list(grow(criterion, pool, members, padding))
+        steps += [step._replace(tier=len(steps) + step.tier) for step in added]
+
+        told = explain(criterion, pool, members, rules, width, steps)
+        told.reasons[without(found, members)] = "max_features"
+        told.reasons[[step.feature for step in steps]] = "informative"
+        told.reasons[[step.feature for step in added]] = "min_features"
+        for member, copies in _copies(structure, features, members).items():
+            told.equivalents[member] = sorted(
+                {*told.equivalents.get(member, ()), *copies}
+            )
+        self.trace_ = as_frame(steps, problem.table)
+        self._store(problem, columns, target, told)
+        return members
+
+
+def _criterion_of(columns: Columns, n_threads: int, feature: int) -> Criterion:
+    """Return a criterion that weighs the other features against `feature`."""
+    table = columns.table.take_columns(np.array([feature]))
+    declared = np.array([DISCRETE if columns.discrete[feature] else CONTINUOUS])
+    target = encode(table, declared, columns.weights, _CRITERION.n_bins)
+    build = CRITERIA["table"] if columns.discrete.all() else _CRITERION
+    return build(columns, target, n_threads)
+
+
+def _copies(
+    structure: Structure, features: list[int], members: list[int]
+) -> dict[int, list[int]]:
+    """Return the dropped features that are exact copies of each member, if any."""
+    original_of = dict(zip(features, structure.originals[1:].tolist(), strict=True))
+    dropped = [f for f in features if f not in members and original_of[f] >= 0]
+    copies = {
+        member: [f for f in dropped if original_of[f] == original_of.get(member)]
+        for member in members
+    }
+    return {member: others for member, others in copies.items() if others}
