@@ -11,12 +11,23 @@ from skmb._columns._encode import (
     encode,
 )
 from skmb._columns._encoded import Columns
-from skmb._columns._table import Table, read_table, read_vector
+from skmb._columns._table import (
+    Recoder,
+    Table,
+    check_frame,
+    is_dask,
+    read_table,
+    read_vector,
+    refuse_dask,
+    wrap_table,
+)
 from skmb._columns._validation import (
     MAX_DISCRETE_VALUES,
     check_table,
     check_target,
+    check_total_weight,
     check_weights,
+    read_weights,
     requested_output,
 )
 
@@ -29,13 +40,20 @@ __all__ = [
     "UNDECLARED",
     "Column",
     "Columns",
+    "Recoder",
     "Table",
+    "check_frame",
     "check_table",
     "check_target",
+    "check_total_weight",
     "check_weights",
     "declared_types",
     "encode",
+    "is_dask",
     "read_table",
     "read_vector",
+    "read_weights",
+    "refuse_dask",
     "requested_output",
+    "wrap_table",
 ]

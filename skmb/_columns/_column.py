@@ -1,7 +1,7 @@
 """One column of any dtype, reduced to numbers and a mask of gaps."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -26,6 +26,13 @@ class Column:
     kind: Kind
     values: np.ndarray
     missing: np.ndarray | None = None
+    labels: Any = None
+    """For labels, the array of what each code stands for."""
+
+    @property
+    def blank(self) -> bool:
+        """Whether there are gaps alone, in which case the kind means nothing."""
+        return self.missing is not None and bool(self.missing.all())
 
     @property
     def ordered(self) -> bool:
@@ -39,6 +46,10 @@ class Column:
             return True
         present = self.values if self.missing is None else self.values[~self.missing]
         return max(-int(present.min(initial=0)), int(present.max(initial=0))) <= 2**53
+
+    def take(self, rows: slice) -> "Column":
+        missing = None if self.missing is None else self.missing[rows]
+        return replace(self, values=self.values[rows], missing=missing)
 
     def floats(self) -> np.ndarray:
         """Return a float64 copy with NaN in the gaps."""
@@ -61,7 +72,7 @@ def read_column(values: Any, name: Hashable) -> Column:
     """Read a 1-D numpy or pandas array; `name` is for error messages."""
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return _labels(values.codes)
+        return _labels(values.codes, values.categories)
     if isinstance(dtype, pd.SparseDtype):
         return read_column(np.asarray(values), name)
     if dtype.kind == "c":
@@ -94,7 +105,7 @@ def _read_objects(values: Any, name: Hashable) -> Column:
             full[~gaps] = present.values
             return Column(present.kind, full, _gaps(gaps))
     try:
-        return _labels(pd.factorize(values)[0])
+        return _labels(*pd.factorize(values))
     except TypeError as error:
         raise TypeError(
             f"Column {name!r} holds cells that cannot be compared ({error}). Each cell "
@@ -121,8 +132,8 @@ def _typed(objects: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def _labels(codes: np.ndarray) -> Column:
-    return Column("label", codes, _gaps(codes < 0))
+def _labels(codes: np.ndarray, labels: Any) -> Column:
+    return Column("label", codes, _gaps(codes < 0), labels)
 
 
 def _gaps(mask: np.ndarray) -> np.ndarray | None:

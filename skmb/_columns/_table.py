@@ -256,31 +256,56 @@ class NarwhalsTable(Table):
         return NarwhalsTable(self._view[:, positions.tolist()].to_native())
 
 
+def is_dask(data: Any) -> bool:
+    """Tell a Dask collection, without importing Dask."""
+    return type(data).__module__.startswith("dask")
+
+
+def refuse_dask(data: Any, name: str) -> None:
+    """Keep a Dask collection from being computed whole, as numpy would."""
+    if is_dask(data):
+        raise TypeError(
+            f"{name} is a Dask collection, which is not offered here. With X on Dask "
+            'you can fit IAMB and LambdaIAMB, with criterion="table" or "gaussian", '
+            f"and the discretizers. For the rest, call {name}.compute(), on a sample "
+            "if need be."
+        )
+
+
 def read_table(X: Any) -> Table:
     """Wrap any supported table, or raise an error that says what is wrong with it."""
+    refuse_dask(X, "X")
     if isinstance(X, pd.DataFrame):
-        _check_frame(X.columns.tolist(), X.shape)
-        return PandasTable(X)
-    if nw.dependencies.is_pyarrow_table(X):
-        _check_frame(X.column_names, X.shape)
-        return NarwhalsTable(X)
-    if nw.dependencies.is_polars_dataframe(X):
-        _check_frame(X.columns, X.shape)
-        return NarwhalsTable(X)
-    if nw.dependencies.is_polars_lazyframe(X):
+        check_frame(X.columns.tolist(), X.shape)
+    elif nw.dependencies.is_pyarrow_table(X):
+        check_frame(X.column_names, X.shape)
+    elif nw.dependencies.is_polars_dataframe(X):
+        check_frame(X.columns, X.shape)
+    elif nw.dependencies.is_polars_lazyframe(X):
         raise TypeError("X is a lazy frame. Call X.collect() first.")
-    X = check_array(
-        X if sparse.issparse(X) else _as_array(X),
-        dtype=None,
-        accept_sparse=["csr", "csc"],
-        ensure_all_finite=False,
-        input_name="X",
-    )
-    return SparseTable(X) if sparse.issparse(X) else ArrayTable(X)
+    else:
+        X = check_array(
+            X if sparse.issparse(X) else _as_array(X),
+            dtype=None,
+            accept_sparse=["csr", "csc"],
+            ensure_all_finite=False,
+            input_name="X",
+        )
+    return wrap_table(X)
+
+
+def wrap_table(X: Any) -> Table:
+    """Wrap a frame or a matrix without any check, so that it may have no rows."""
+    if isinstance(X, pd.DataFrame):
+        return PandasTable(X)
+    if isinstance(X, np.ndarray):
+        return ArrayTable(X)
+    return SparseTable(X) if sparse.issparse(X) else NarwhalsTable(X)
 
 
 def read_vector(y: Any) -> Table:
     """Wrap a target as a table of one column, named as y is."""
+    refuse_dask(y, "y")
     if nw.dependencies.is_pyarrow_chunked_array(y) or nw.dependencies.is_polars_series(
         y
     ):
@@ -308,7 +333,7 @@ def _as_array(data: Any) -> np.ndarray:
     return np.asarray(data, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _check_frame(headers: Sequence[Hashable], shape: tuple[int, int]) -> None:
+def check_frame(headers: Sequence[Hashable], shape: tuple[int, int]) -> None:
     if repeated := [name for name, count in Counter(headers).items() if count > 1]:
         raise ValueError(
             f"X has duplicate column names: {repeated}. Rename or drop the repeats."

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import validate_data
 
-from skmb._columns._table import Table, read_table, read_vector
+from skmb._columns._table import Table, read_table, read_vector, refuse_dask
 
 MAX_DISCRETE_VALUES = 32
 """Numbers with at most this many distinct values count as discrete."""
@@ -49,8 +49,17 @@ def check_target(estimator: BaseEstimator, y: Any, n_rows: int) -> Table:
 
 def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     """Return the weights as a float array of their own, or None if there are none."""
+    weights = read_weights(sample_weight, n_rows)
+    if weights is not None:
+        check_total_weight(weights.sum(), int(np.count_nonzero(weights)))
+    return weights
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """Do the part of `check_weights` that also holds for any subset of the rows."""
     if sample_weight is None:
         return None
+    refuse_dask(sample_weight, "sample_weight")
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_rows, sample_weight)
     weights = check_array(
@@ -67,21 +76,24 @@ def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
         )
     if weights.min() < 0:
         raise ValueError(
-            f"sample_weight is negative at position {weights.argmin()}. A weight counts "
-            "the repeats of a row, so it must be 0 or more."
+            f"sample_weight is negative at position {weights.argmin()}. A weight "
+            "counts the repeats of a row, so it must be 0 or more."
         )
-    n_used = np.count_nonzero(weights)
+    return weights
+
+
+def check_total_weight(total: float, n_used: int) -> None:
+    """Check what the weights add up to, over the `n_used` rows that have any."""
     if n_used == 0:
         raise ValueError("sample_weight is zero in every row. Give some a weight.")
-    if weights.sum() < n_used / 2:
+    if total < n_used / 2:
         warnings.warn(
-            f"sample_weight sums to {weights.sum():.3g} over {n_used} rows. Weights "
+            f"sample_weight sums to {total:.3g} over {n_used} rows. Weights "
             "count as repeats of a row, so tests will see that few rows. Scale them "
             "to a mean of 1.",
             UserWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
-    return weights
 
 
 def requested_output(estimator: BaseEstimator) -> str:

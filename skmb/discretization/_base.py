@@ -1,6 +1,6 @@
 """What all discretizers share: the choice of columns, and using edges once placed."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -16,13 +16,21 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
-from skmb._columns import Column, Table, check_table, read_table, requested_output
+from skmb._columns import Column, Table, requested_output
+from skmb._dask import (
+    DaskTable,
+    check_any_table,
+    read_any_table,
+    stays_lazy,
+    tally_columns,
+)
 
 MAX_BINS = 100_000
 N_BINS_CONSTRAINT = [Interval(Integral, 2, MAX_BINS, closed="both")]
 VARIABLES_CONSTRAINT = ["array-like", str, Integral, set, None]
 
 
+@stays_lazy
 class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """A discretizer, but for its rule for placing edges."""
 
@@ -39,7 +47,8 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : array, sparse matrix or table of shape (n_samples, n_features)
-            Columns of any type, with or without gaps.
+            Columns of any type, with or without gaps. For a Dask DataFrame or array,
+            see :doc:`/guide/dask`.
         y : array-like of shape (n_samples,), default=None
             The target. Only :class:`MDLPDiscretizer` uses it.
 
@@ -48,7 +57,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self
             The fitted discretizer.
         """
-        table = check_table(self, X, reset=True)
+        table = check_any_table(self, X, reset=True)
         edges = self._place_edges(table, y)
         self.bin_edges_ = np.empty(table.shape[1], object)
         for position in range(table.shape[1]):
@@ -71,7 +80,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             their dtype.
         """
         check_is_fitted(self, "bin_edges_")
-        table = check_table(self, X, reset=False)
+        table = check_any_table(self, X, reset=False)
         return table.export(requested_output(self), self._recoders(_codes, table))
 
     def inverse_transform(self, X: Any) -> Any:
@@ -90,7 +99,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             A frame if X is one and ``set_output`` asks for one.
         """
         check_is_fitted(self, "bin_edges_")
-        table = read_table(X)
+        table = read_any_table(X)
         if table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is "
@@ -99,7 +108,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if table.names is None:
             return table.export("default", self._recoders(_points, table))
         if hasattr(self, "feature_names_in_"):
-            check_table(self, X, reset=False)
+            check_any_table(self, X, reset=False)
         return table.export(requested_output(self), self._recoders(_points, table))
 
     def _recoders(self, recode: Any, table: Table) -> dict[int, Any]:
@@ -127,6 +136,19 @@ def positions_to_cut(table: Table, chosen: Any, parameter: str) -> list[int]:
     return positions
 
 
+def tallies(
+    table: Table, positions: list[int], n_bins: int = 0
+) -> Iterable[tuple[int, tuple[np.ndarray, np.ndarray]]]:
+    """Pair each position with its distinct finite values, in order, and their counts.
+
+    On Dask the values are thinned, to as many as `n_bins` bins need.
+    """
+    if isinstance(table, DaskTable):
+        return zip(positions, tally_columns(table, positions, n_bins), strict=True)
+    floats = ((j, table.column(j).floats()) for j in positions)
+    return ((j, np.unique(x[np.isfinite(x)], return_counts=True)) for j, x in floats)
+
+
 def edges_at(starts: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Return the edges of bins of sorted `values` that start anew at these indices."""
     if len(values) == 0:
@@ -138,9 +160,7 @@ def edges_at(starts: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _numbers(column: Column, label: Hashable) -> np.ndarray:
-    # A column of gaps alone may arrive with any dtype.
-    blank = column.missing is not None and column.missing.all()
-    if column.kind in ("label", "time") and not blank:
+    if column.kind in ("label", "time") and not column.blank:
         held = "dates or durations" if column.kind == "time" else "text or categories"
         raise ValueError(
             f"Column {label!r} holds {held}, and only numbers can be cut into bins. "

@@ -10,6 +10,7 @@ from skmb.discretization._base import (
     VARIABLES_CONSTRAINT,
     BaseDiscretizer,
     positions_to_cut,
+    tallies,
 )
 
 
@@ -59,14 +60,14 @@ class EquispacedDiscretizer(BaseDiscretizer):
 
     def _place_edges(self, table: Table, y: Any) -> dict[int, np.ndarray]:
         positions = positions_to_cut(table, self.variables, "variables")
-        return {j: _spaced(table.column(j).floats(), self.n_bins) for j in positions}
+        found = tallies(table, positions)
+        return {j: _spaced(values, self.n_bins) for j, (values, _) in found}
 
 
 def _spaced(values: np.ndarray, n_bins: int) -> np.ndarray:
-    values = values[np.isfinite(values)]
     if len(values) == 0:
         return np.zeros(2)
-    low, high = values.min(), values.max()
+    low, high = values[0], values[-1]
     if low == high:
         return np.array([low, high])
     # Scaling by a power of two is exact, and keeps the span from overflowing.

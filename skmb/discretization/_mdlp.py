@@ -1,5 +1,7 @@
 """Edges that say most about the target, for as long as they pay for themselves."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,17 +9,22 @@ from scipy.special import xlogy
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import StrOptions
 
-from skmb._columns import MAX_DISCRETE_VALUES, Column, Table, check_target
+from skmb._columns import MAX_DISCRETE_VALUES, Table, check_target
+from skmb._dask import DaskTable, count_classes, read_target
 from skmb._jit import kernel
 from skmb.discretization._base import (
     VARIABLES_CONSTRAINT,
     BaseDiscretizer,
     edges_at,
     positions_to_cut,
+    tallies,
 )
 from skmb.discretization._partition import most_even_starts
 
 N_TARGET_BINS = 5
+
+_Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""One column's values in order, each with a class and its number of rows."""
 
 
 class MDLPDiscretizer(BaseDiscretizer):
@@ -69,27 +76,51 @@ class MDLPDiscretizer(BaseDiscretizer):
         self.target_type = target_type
 
     def _place_edges(self, table: Table, y: Any) -> dict[int, np.ndarray]:
-        classes = self._classes(check_target(self, y, table.shape[0]).column(0))
-        placed = {}
-        for position in positions_to_cut(table, self.variables, "variables"):
+        positions = positions_to_cut(table, self.variables, "variables")
+        if isinstance(table, DaskTable):
+            entries = self._cells(table, positions, y)
+        else:
+            entries = self._rows(table, positions, y)
+        return {
+            position: edges_at(_cuts(values, classes, counts), values)
+            for position, (values, classes, counts) in zip(
+                positions, entries, strict=True
+            )
+        }
+
+    def _rows(self, table: Table, positions: list[int], y: Any) -> Iterator[_Entries]:
+        target = check_target(self, y, table.shape[0]).column(0)
+        _, ranks, counts = np.unique(
+            target.values, return_inverse=True, return_counts=True
+        )
+        classes = self._classes(target.ordered, counts)[ranks]
+        for position in positions:
             values = table.column(position).floats()
             rows = np.flatnonzero(np.isfinite(values))
             rows = rows[np.argsort(values[rows])]
-            values = values[rows]
-            starts = _cuts(values, classes[rows], np.ones(len(rows)))
-            placed[position] = edges_at(starts, values)
-        return placed
+            yield values[rows], classes[rows], np.ones(len(rows))
 
-    def _classes(self, target: Column) -> np.ndarray:
-        if self.target_type == "continuous" and not target.ordered:
+    def _cells(
+        self, table: DaskTable, positions: list[int], y: Any
+    ) -> Iterator[_Entries]:
+        """Count the classes in many fine bins, which then stand in for the rows."""
+        target = read_target(self, y)
+        classify = partial(self._classes, target.column(0).ordered)
+        values = {j: values for j, (values, _) in tallies(table, positions)}
+        fine = {j: edges_at(np.arange(1, len(x)), x) for j, x in values.items()}
+        discrete = self.target_type == "discrete"
+        for j, cells in count_classes(table, target, discrete, classify, fine).items():
+            yield values[j][cells.row], cells.col.astype(np.intp), cells.data
+
+    def _classes(self, ordered: bool, counts: np.ndarray) -> np.ndarray:
+        """Return the class of each distinct value of y, given their counts."""
+        if self.target_type == "continuous" and not ordered:
             raise ValueError(
                 'target_type="continuous" needs numbers, but y holds labels. Convert '
                 'y, or use target_type="discrete".'
             )
-        _, ranks, counts = np.unique(
-            target.values, return_inverse=True, return_counts=True
-        )
-        many = target.ordered and len(counts) > MAX_DISCRETE_VALUES
+        ranks = np.arange(len(counts))
+        many = ordered and len(counts) > MAX_DISCRETE_VALUES
         if self.target_type == "continuous" or (self.target_type == "auto" and many):
             starts = most_even_starts(counts, N_TARGET_BINS)
             return np.searchsorted(starts, ranks, side="right")

@@ -11,6 +11,7 @@ from skmb.discretization._base import (
     BaseDiscretizer,
     edges_at,
     positions_to_cut,
+    tallies,
 )
 from skmb.discretization._partition import most_even_starts
 
@@ -62,9 +63,8 @@ class QuantileDiscretizer(BaseDiscretizer):
         self.variables = variables
 
     def _place_edges(self, table: Table, y: Any) -> dict[int, np.ndarray]:
-        placed = {}
-        for position in positions_to_cut(table, self.variables, "variables"):
-            values = table.column(position).floats()
-            values, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-            placed[position] = edges_at(most_even_starts(counts, self.n_bins), values)
-        return placed
+        positions = positions_to_cut(table, self.variables, "variables")
+        return {
+            position: edges_at(most_even_starts(counts, self.n_bins), values)
+            for position, (values, counts) in tallies(table, positions, self.n_bins)
+        }

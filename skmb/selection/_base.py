@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable
+from functools import wraps
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -14,7 +15,8 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from skmb._columns import Columns, check_table, requested_output
+from skmb._columns import Columns, refuse_dask, requested_output
+from skmb._dask import check_any_table, stays_lazy
 from skmb._search import Explanation
 from skmb.selection._problem import Problem
 
@@ -30,6 +32,7 @@ SHARED_CONSTRAINTS: dict[str, Any] = {
 }
 
 
+@stays_lazy
 class BaseSelector(CallbackSupportMixin, SelectorMixin, BaseEstimator):
     """A selector whose `fit` ends by calling `_store`, or else `_store_blanket`."""
 
@@ -90,9 +93,14 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, BaseEstimator):
             A frame, with the original dtypes, if ``set_output`` asks for one.
         """
         kept = self.get_support(indices=True)
-        table = check_table(self, X, reset=False)
+        table = check_any_table(self, X, reset=False)
         self._warn_if_empty()
         return table.take_columns(kept).export(requested_output(self))
+
+    @wraps(SelectorMixin.inverse_transform, assigned=["__doc__"])
+    def inverse_transform(self, X: Any) -> Any:
+        refuse_dask(X, "X")
+        return super().inverse_transform(X)
 
     def report(self) -> pd.DataFrame:
         """Say why each feature stayed or went.

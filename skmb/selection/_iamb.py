@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Self
 from sklearn.base import _fit_context
 from sklearn.utils._param_validation import Interval
 
+from skmb._columns import is_dask
+from skmb.selection._dask_problem import DaskProblem
 from skmb.selection._grow_shrink import GROW_SHRINK_CONSTRAINTS, GrowShrinkSelector
 from skmb.selection._problem import Problem
 
@@ -141,7 +143,8 @@ class IAMB(GrowShrinkSelector):
         Parameters
         ----------
         X : array, sparse matrix or table of shape (n_samples, n_features)
-            Columns of any type, with or without gaps.
+            Columns of any type, with or without gaps. For a Dask DataFrame or array,
+            see :doc:`/guide/dask`.
         y : array-like of shape (n_samples,)
             Labels or numbers, with no gaps.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -152,7 +155,8 @@ class IAMB(GrowShrinkSelector):
         self
             The fitted selector.
         """
-        problem = Problem.read(self, X, y, sample_weight)
+        kind = DaskProblem if is_dask(X) else Problem
+        problem = kind.read(self, X, y, sample_weight)
         context = self._init_callback_context(max_subtasks=None)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
         prepared = self._prepare(problem)

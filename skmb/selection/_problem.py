@@ -19,6 +19,7 @@ from skmb._columns import (
     declared_types,
     encode,
 )
+from skmb._criteria import CRITERIA
 
 _TARGET_TYPES = {"auto": UNDECLARED, "discrete": DISCRETE, "continuous": CONTINUOUS}
 
@@ -38,9 +39,7 @@ class Problem:
     @classmethod
     def read(cls, selector: Any, X: Any, y: Any, sample_weight: Any) -> "Problem":
         """Check the arguments of ``selector.fit``, and record X's columns on it."""
-        table = check_table(selector, X, reset=True)
-        target = check_target(selector, y, table.shape[0])
-        weights = check_weights(sample_weight, table.shape[0])
+        table, target, weights = cls._check(selector, X, y, sample_weight)
         declared = declared_types(table, selector.discrete_features)
         include = table.positions(selector.include, "include")
         exclude = table.positions(selector.exclude, "exclude")
@@ -58,6 +57,16 @@ class Problem:
         return cls(
             table, target, weights, declared, declared_target, tuple(include), n_threads
         )
+
+    @staticmethod
+    def _check(selector: Any, X: Any, y: Any, weights: Any) -> tuple[Table, Table, Any]:
+        table = check_table(selector, X, reset=True)
+        target = check_target(selector, y, table.shape[0])
+        return table, target, check_weights(weights, table.shape[0])
+
+    def criterion(self, name: str) -> Any:
+        """Return the class that measures what `encode` returns."""
+        return CRITERIA[name]
 
     @property
     def excluded(self) -> np.ndarray:
@@ -77,11 +86,7 @@ class Problem:
             return self.take_rows(np.flatnonzero(self.weights)).encode(n_bins)
         declared = np.array([self.declared_target])
         target = encode(self.target, declared, self.weights, n_bins)
-        if target.constant[0]:
-            raise ValueError(
-                f"y has only one class or value in its {target.shape[0]} sample(s), so "
-                "no feature can say anything about it. Fit on rows in which y varies."
-            )
+        check_varies(target.constant[0], target.shape[0])
         columns = encode(
             self.table, self.declared, self.weights, n_bins, self.n_threads
         )
@@ -90,6 +95,14 @@ class Problem:
     def pool(self, columns: Columns) -> np.ndarray:
         """Return the features worth testing: neither excluded nor constant."""
         return np.flatnonzero(~self.excluded & ~columns.constant)
+
+
+def check_varies(target_is_constant: bool, n_rows: int) -> None:
+    if target_is_constant:
+        raise ValueError(
+            f"y has only one class or value in its {n_rows} sample(s), so no feature "
+            "can say anything about it. Fit on rows in which y varies."
+        )
 
 
 def _check_bounds(selector: Any, n_included: int, n_available: int) -> None:

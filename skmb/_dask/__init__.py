@@ -1,0 +1,28 @@
+"""Fit on Dask collections by adding up statistics from their partitions.
+
+Dask itself is imported only once one of its collections has been passed in.
+"""
+
+from typing import Any
+
+from skmb._dask._bins import count_classes, tally_columns
+from skmb._dask._gaussian import GaussianCriterion
+from skmb._dask._rows import pair_rows, read_target
+from skmb._dask._survey import survey
+from skmb._dask._table import DaskTable, check_any_table, read_any_table, stays_lazy
+from skmb._dask._table_criterion import TableCriterion
+
+CRITERIA: dict[str, Any] = {"table": TableCriterion, "gaussian": GaussianCriterion}
+
+__all__ = [
+    "CRITERIA",
+    "DaskTable",
+    "check_any_table",
+    "count_classes",
+    "pair_rows",
+    "read_any_table",
+    "read_target",
+    "stays_lazy",
+    "survey",
+    "tally_columns",
+]

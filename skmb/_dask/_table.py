@@ -1,0 +1,142 @@
+"""A Dask collection as a table whose columns have names and kinds, but no values."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial, wraps
+from inspect import unwrap
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from skmb._columns import (
+    Column,
+    Recoder,
+    Table,
+    check_frame,
+    is_dask,
+    read_table,
+    wrap_table,
+)
+from skmb._dask._partitions import Partitions
+
+Transformer = TypeVar("Transformer", bound=type)
+
+
+class DaskTable(Table):
+    """`native` is a stand-in with no rows, and `lazy` the collection."""
+
+    def __init__(self, lazy: Any) -> None:
+        self.is_frame = hasattr(lazy, "map_partitions")
+        self.lazy = lazy if self.is_frame else lazy.rechunk({1: -1})
+        empty = (
+            lazy._meta if self.is_frame else np.empty((0, lazy.shape[1]), lazy.dtype)
+        )
+        self._empty = wrap_table(empty)
+        super().__init__(empty, self._empty.names or ())
+
+    @cached_property
+    def blocks(self) -> Partitions:
+        """The partitions as Dask holds them: frames or matrices."""
+        blocks = self.lazy.to_delayed()
+        return Partitions(blocks if self.is_frame else list(blocks[:, 0]))
+
+    @property
+    def partitions(self) -> Partitions:
+        return self.blocks.map(_read_block)
+
+    def _values(self, position: int) -> Any:
+        return self._empty._values(position)
+
+    def column(self, position: int) -> Column:
+        if position in self._untyped:
+            return Column(self._untyped_kinds[position], np.empty(0))
+        return super().column(position)
+
+    @cached_property
+    def _untyped(self) -> set[int]:
+        return {j for j in range(self.shape[1]) if self._values(j).dtype == object}
+
+    @cached_property
+    def _untyped_kinds(self) -> dict[int, Any]:
+        """What the columns of objects hold, which takes a pass over the rows."""
+        found = self.partitions.map(_kinds, self._untyped).reduce(_union)
+        kinds = dict.fromkeys(self._untyped, "number") | dict(found)
+        return kinds | {j: "label" for j, kind in found if kind != kinds[j]}
+
+    def take_rows(self, rows: np.ndarray) -> Table:
+        raise TypeError("The rows of a Dask collection have no positions.")
+
+    def take_columns(self, positions: np.ndarray) -> Table:
+        if self.is_frame:
+            return DaskTable(self.lazy[self.native.columns[positions].tolist()])
+        return DaskTable(self.lazy[:, positions])
+
+    def export(self, output: str, recoders: Mapping[int, Recoder] = {}) -> Any:
+        """Return a lazy collection of the same kind, whatever `output` asks for."""
+        if not recoders:
+            return self.lazy
+        recode = partial(_recode, recoders, "pandas" if self.is_frame else "default")
+        meta = recode(self.native)
+        if self.is_frame:
+            return self.lazy.map_partitions(recode, meta=meta)
+        return self.lazy.map_blocks(recode, dtype=meta.dtype)
+
+
+def _read_block(block: Any) -> Table | None:
+    return read_table(block) if block.shape[0] else None
+
+
+def _kinds(positions: set[int], table: Table) -> set[tuple[int, str]]:
+    columns = ((j, table.column(j)) for j in positions)
+    return {(j, column.kind) for j, column in columns if not column.blank}
+
+
+def _union(sets: list[set[Any]]) -> set[Any]:
+    return set().union(*sets)
+
+
+def _recode(recoders: Mapping[int, Recoder], output: str, partition: Any) -> Any:
+    return wrap_table(partition).export(output, recoders)
+
+
+def read_any_table(X: Any) -> Table:
+    """Like `read_table`, for the callers that also serve Dask collections."""
+    if not is_dask(X):
+        return read_table(X)
+    if not hasattr(X, "_meta") or getattr(X, "ndim", None) != 2:
+        raise ValueError(
+            f"X is a Dask {type(X).__name__} that is not a 2-D table. Pass a DataFrame "
+            "or a 2-D array; for one feature, X.to_frame() or X[:, None]."
+        )
+    if hasattr(X, "columns"):
+        check_frame(X.columns.tolist(), (1, len(X.columns)))
+    elif not X.shape[1] > 0:
+        raise ValueError(
+            f"X has shape {X.shape}, but needs a known number of columns, and at least "
+            "1. If it has some, call X.compute_chunk_sizes()."
+        )
+    return DaskTable(X)
+
+
+def check_any_table(estimator: BaseEstimator, X: Any, *, reset: bool) -> Table:
+    """Like `check_table`, for the callers that also serve Dask collections."""
+    table = read_any_table(X)
+    validate_data(estimator, table.native, reset=reset, skip_check_array=True)
+    return table
+
+
+def stays_lazy(transformer: Transformer) -> Transformer:
+    """Let Dask output past ``set_output``, which would compute it to make a frame."""
+
+    def bypass(wrapped: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(wrapped)
+        def method(self: Any, X: Any, *args: Any, **kwargs: Any) -> Any:
+            chosen = unwrap(wrapped) if is_dask(X) else wrapped
+            return chosen(self, X, *args, **kwargs)
+
+        return method
+
+    for name in ("transform", "fit_transform"):
+        setattr(transformer, name, bypass(getattr(transformer, name)))
+    return transformer
