@@ -98,7 +98,7 @@ class BinsDisplay:
         """
         finite = self.values[np.isfinite(self.values)]
         ax = axes(ax, height=3.6)
-        ax.hist(finite, _bar_edges(finite), color=BLUE, alpha=0.6)
+        ax.hist(finite, _bar_edges(finite).tolist(), color=BLUE, alpha=0.6)
         whole_height = ax.get_xaxis_transform()
         ax.vlines(self.edges[1:-1], 0, 1, color=RED, transform=whole_height)
         n_bins, n_hidden = len(self.edges) - 1, len(self.values) - len(finite)

@@ -154,7 +154,7 @@ class GraphComparisonDisplay:
         )
 
 
-def _two_axes(ax: Axes | Sequence[Axes] | None, inches: np.ndarray) -> list[Axes]:
+def _two_axes(ax: Any, inches: np.ndarray) -> list[Axes]:
     if ax is not None and not isinstance(ax, Axes):
         if np.size(ax) != 2:
             raise ValueError(f"ax must be one Axes or two, not {np.size(ax)}.")
@@ -163,7 +163,7 @@ def _two_axes(ax: Axes | Sequence[Axes] | None, inches: np.ndarray) -> list[Axes
     width, height = max(inches[0], 3) + 0.3, inches[1] + _TEXT_INCHES
     if width <= max(6, height):
         ax = axes(ax, 2 * width, height)
-        halves = [(0, 0, 0.48, 1), (0.52, 0, 0.48, 1)]
+        halves = [(0.0, 0.0, 0.48, 1.0), (0.52, 0, 0.48, 1)]
     else:
         ax = axes(ax, width, 2 * height)
         half = 0.5 - min(_TEXT_INCHES * ax.figure.dpi / ax.bbox.height / 2, 0.25)

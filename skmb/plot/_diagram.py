@@ -60,9 +60,10 @@ class Diagram:
     def node(self, ax: Axes, name: Hashable, fill: str, ink: str, **style: Any) -> None:
         i = self._position[name]
         center, size = self._layout.centers[i], self._layout.sizes[i]
+        width, height = size
         shape = "round,pad=0,rounding_size=4"
         style = {"facecolor": fill, "edgecolor": INK, "linewidth": 0.8, **style}
-        ax.add_artist(FancyBboxPatch(center - size / 2, *size, shape, **style))
+        ax.add_artist(FancyBboxPatch(center - size / 2, width, height, shape, **style))
         (x, y), label, caption = center, self._labels[i], self._captions[i]
         if caption:
             below = y + _LINE * (label.count("\n") + 1) / 2

@@ -94,7 +94,11 @@ class NodeErrorDisplay:
         ax = row_axes(ax, nodes, len(self.per_node), notes)
         bars, left = [], 0
         for key, (label, color, hatch) in _PARTS.items():
-            style = {"color": color, "hatch": hatch, "edgecolor": "white"}
+            style: dict[str, Any] = {
+                "color": color,
+                "hatch": hatch,
+                "edgecolor": "white",
+            }
             bars.append(
                 ax.barh(errors.index, errors[key], left=left, label=label, **style)
             )

@@ -6,7 +6,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import _fit_context
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
 from sklearn.utils._param_validation import HasMethods, Interval
 from sklearn.utils.parallel import delayed
 
@@ -15,6 +21,14 @@ from skmb.selection._grow_shrink import GROW_SHRINK_CONSTRAINTS, GrowShrinkSelec
 from skmb.selection._judge import Judge
 from skmb.selection._problem import Problem
 from skmb.selection._progress import run_tasks
+
+# By whether y holds classes, and whether there are groups.
+_SPLITTERS = {
+    (False, False): KFold,
+    (True, False): StratifiedKFold,
+    (False, True): GroupKFold,
+    (True, True): StratifiedGroupKFold,
+}
 
 
 class IAMBCV(GrowShrinkSelector):
@@ -36,9 +50,8 @@ class IAMBCV(GrowShrinkSelector):
         number: 0, then even steps on a log scale from ``5 / n_samples`` (at most
         0.01) to 0.5.
     cv : int, splitter or iterable of splits, default=5
-        As in :class:`~sklearn.model_selection.GridSearchCV`: a number gives folds
-        that are not shuffled, and stratified for classes. With `groups`, they also
-        keep each group whole.
+        A number gives shuffled folds, stratified for classes, that keep any `groups`
+        whole. For rows in time order, pass a splitter that respects it.
     scoring : str or callable, default=None
         A scorer, where greater is better. None means the ``score`` of `estimator`;
         for the default model, the negative Brier score or R².
@@ -50,6 +63,8 @@ class IAMBCV(GrowShrinkSelector):
         Number of folds run at once, and of threads in the final fit.
     verbose : int, default=0
         If positive, print a line for each fold, then the steps of the final fit.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds, if `cv` is a number.
 
     Attributes
     ----------
@@ -79,6 +94,7 @@ class IAMBCV(GrowShrinkSelector):
         "eps": [Interval(Integral, 1, 10_000, closed="both"), "array-like"],
         "cv": ["cv_object"],
         "scoring": [str, callable, None],
+        "random_state": ["random_state"],
     }
     # As for scikit-learn's group splitters, groups need no request to be routed here.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -101,6 +117,7 @@ class IAMBCV(GrowShrinkSelector):
         learn_graph: bool = False,
         n_jobs: int | None = None,
         verbose: int = 0,
+        random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
         self.eps = eps
@@ -117,6 +134,7 @@ class IAMBCV(GrowShrinkSelector):
         self.learn_graph = learn_graph
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.random_state = random_state
 
     @_fit_context(prefer_skip_nested_validation=False)
     def fit(
@@ -175,13 +193,14 @@ class IAMBCV(GrowShrinkSelector):
         return self
 
     def _folds(self, judge: Judge, groups: Any) -> list[tuple[np.ndarray, np.ndarray]]:
-        if groups is not None and isinstance(self.cv, int | np.integer):
-            cv = (StratifiedGroupKFold if judge.classifies else GroupKFold)(self.cv)
-        else:
-            cv = check_cv(self.cv, judge.y, classifier=judge.classifies)
+        cv = 5 if self.cv is None else self.cv
+        if isinstance(cv, Integral):
+            splitter = _SPLITTERS[judge.classifies, groups is not None]
+            # Rows often come sorted, and folds of neighbors would then test the drift.
+            cv = splitter(cv, shuffle=True, random_state=self.random_state)
         # Splits may come as lists or masks.
         rows = np.arange(len(judge.y))
-        splits = cv.split(judge.problem.table.native, judge.y, groups)
+        splits = check_cv(cv).split(judge.problem.table.native, judge.y, groups)
         folds = [(rows[train], rows[test]) for train, test in splits]
         if not folds:
             raise ValueError(

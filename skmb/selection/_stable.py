@@ -183,7 +183,7 @@ class StableBlanket(BaseSelector):
         for name in _MEASURED:
             setattr(self, name, getattr(fixed, name))
         for name in ("graph_", "roles_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
             if oriented:
                 setattr(self, name, getattr(fixed, name))
 

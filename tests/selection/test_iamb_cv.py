@@ -57,7 +57,7 @@ class Spy(RegressorMixin, BaseEstimator):
 def test_path_equals_separate_fits_and_scores_each_subset_once(settings):
     data, _ = make_mixed_network(600, 12, mean_parents=3, random_state=0)
     X, y, log = data.iloc[:, 1:], np.asarray(data.iloc[:, 0].rank()), []
-    selector = IAMBCV(Spy(log), eps=10, cv=2, **settings).fit(X, y)
+    selector = IAMBCV(Spy(log), eps=10, cv=KFold(2), **settings).fit(X, y)
 
     expected, sizes = [], []
     for train, _ in KFold(2).split(X):
@@ -80,13 +80,23 @@ def test_path_equals_separate_fits_and_scores_each_subset_once(settings):
 def test_scores_equal_a_grid_search():
     X, y = fading()
     eps, scoring = [0.3, 0.0, 0.1, 5], "neg_mean_absolute_error"
-    ours = IAMBCV(LinearRegression(), eps=eps, cv=3, scoring=scoring, min_features=1)
+    ours = IAMBCV(
+        LinearRegression(), eps=eps, cv=KFold(3), scoring=scoring, min_features=1
+    )
     pipeline = make_pipeline(IAMB(min_features=1), LinearRegression())
     search = GridSearchCV(pipeline, {"iamb__eps_g": eps}, cv=3, scoring=scoring)
     found, expected = ours.fit(X, y).cv_results_, search.fit(X, y).cv_results_
     for part in ("mean", "std", "split0", "split1", "split2"):
         key = f"{part}_test_score"
         np.testing.assert_allclose(found[key], expected[key])
+
+
+def test_default_folds_are_shuffled_by_the_seed():
+    X, y = fading()
+    logs = [], [], []
+    for log, seed in zip(logs, (0, 0, 1), strict=True):
+        IAMBCV(Spy(log), eps=[0], cv=2, random_state=seed).fit(X, y)
+    assert logs[0] == logs[1] != logs[2]
 
 
 def test_no_test_row_reaches_selection():

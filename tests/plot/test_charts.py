@@ -1,0 +1,127 @@
+"""The displays of fitted selectors and discretizers."""
+
+import sys
+from importlib import import_module
+from itertools import pairwise
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+
+from skmb import IAMB, IAMBCV, ManualDiscretizer, QuantileDiscretizer, StableBlanket
+from skmb.plot import BinsDisplay, BitsDisplay, EpsDisplay, FrequencyDisplay
+
+PRICE = r"$\frac$ <b>'price'</b> in $"
+X = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (600, 100)))
+X = X.add_prefix("a_rather_long_name_that_goes_on_and_on_for_a_while_longer_")
+X = X.rename(columns={X.columns[0]: PRICE}).assign(copy=X.iloc[:, 0])
+Y = 2 * X[PRICE] + (X.iloc[:, 1] > 0)
+
+
+def labels(ax):
+    return [label.get_text() for label in ax.get_yticklabels()]
+
+
+@pytest.mark.parametrize("figsize", [None, (9, 3)])
+def test_bits(figsize):
+    selector = IAMB(exclude=[5]).fit(X, Y)
+    given = figsize and plt.subplots(figsize=figsize, layout="constrained")[1]
+    display = BitsDisplay.from_estimator(selector, ax=given)
+    ax = display.ax_
+    assert given in (None, ax)
+    assert labels(ax)[0] == PRICE
+    assert ax.containers[0].datavalues[:2].tolist() == selector.scores_[:2].tolist()
+    assert ax.get_ylabel() == "first 25 of 101"
+    kept = [bar.get_facecolor() == ax.patches[0].get_facecolor() for bar in ax.patches]
+    assert sum(kept) == 2
+    display.figure_.canvas.draw()
+    extents = [label.get_window_extent() for label in ax.get_yticklabels()]
+    assert not any(a.overlaps(b) for a, b in pairwise(extents))
+    assert min(extent.x0 for extent in extents) >= 0
+
+
+def test_reasons_stay_text():
+    display = BitsDisplay.from_estimator(IAMB().fit(X[[PRICE, "copy"]], Y), top=None)
+    display.figure_.canvas.draw()
+    assert labels(display.ax_.child_axes[0]) == [
+        "informative",
+        f"equivalent to {PRICE}"[:19] + "…" + PRICE[-19:],
+    ]
+
+
+def test_frequencies():
+    stable = StableBlanket(n_resamples=5, threshold=0.7).fit(X, Y)
+    ax = FrequencyDisplay.from_estimator(stable).ax_
+    picked = stable.frequencies_[stable.frequencies_ > 0]
+    shown = ax.containers[0].datavalues
+    assert shown[shown > 0].tolist() == sorted(picked, reverse=True)
+    assert ax.lines[0].get_xdata() == [0.7, 0.7]
+
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+def test_frequencies_when_nothing_was_picked():
+    stable = StableBlanket(IAMB(5.0), n_resamples=2).fit(X, Y)
+    assert labels(FrequencyDisplay.from_estimator(stable).ax_) == []
+
+
+@pytest.mark.parametrize("eps", [[1.0, 0.0, 2.0], [0.0]])
+def test_eps(eps):
+    selector = IAMBCV(eps=eps, cv=2).fit(X.iloc[:, :5], Y)
+    _, ax = plt.subplots()
+    display = EpsDisplay.from_estimator(selector, ax=ax)
+    display.figure_.canvas.draw()
+    results = pd.DataFrame(selector.cv_results_).sort_values("eps")
+    (score, chosen), (size,) = ax.lines, display.size_ax_.lines
+    np.testing.assert_equal(
+        score.get_xydata(), results[["eps", "mean_test_score"]].values
+    )
+    np.testing.assert_equal(
+        size.get_xydata(), results[["eps", "mean_n_features"]].values
+    )
+    assert chosen.get_xdata()[0] == selector.eps_
+
+
+def test_bins():
+    frame = pd.DataFrame(
+        {"text": list("abcdef"), PRICE: [0.5, 1, 2, 7, np.nan, np.inf]}
+    )
+    discretizer = ManualDiscretizer({PRICE: [-np.inf, 1, 5, np.inf]}).fit(frame)
+    _, ax = plt.subplots()
+    BinsDisplay.from_estimator(discretizer, frame, PRICE, ax=ax).figure_.canvas.draw()
+    assert [line[0, 0] for line in ax.collections[0].get_segments()] == [1, 5]
+    assert ax.containers[0].datavalues.sum() == 4
+    assert ax.get_xlabel() == f"{PRICE}\n3 bins; 2 missing or infinite"
+    with pytest.raises(ValueError, match="does not cut column 'text'"):
+        BinsDisplay.from_estimator(discretizer, frame, 0)
+    with pytest.raises(ValueError, match="feature names the column 'nope'"):
+        BinsDisplay.from_estimator(discretizer, frame, "nope")
+
+
+@pytest.mark.parametrize(
+    "values", [[3.0] * 4, [np.nan] * 4, [0, 1, 60, 61], [1e17] * 4, [1e300, 0, 1, 2]]
+)
+def test_bins_count_every_finite_value(values):
+    column = np.array(values)[:, None]
+    ax = BinsDisplay.from_estimator(QuantileDiscretizer().fit(column), column, 0).ax_
+    assert ax.containers[0].datavalues.sum() == np.isfinite(values).sum()
+
+
+def test_wrong_estimator():
+    with pytest.raises(NotFittedError):
+        BitsDisplay.from_estimator(IAMB())
+    with pytest.raises(TypeError, match=r"pipeline\[0\]"):
+        BitsDisplay.from_estimator(make_pipeline(IAMB()).fit(X, Y))
+    with pytest.raises(TypeError, match="takes an IAMBCV"):
+        EpsDisplay.from_estimator(IAMB().fit(X, Y))
+    with pytest.raises(ValueError, match="top == 0"):
+        BitsDisplay.from_estimator(IAMB().fit(X, Y), top=0)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.delitem(sys.modules, "skmb.plot")
+    with pytest.raises(ImportError, match="comes with the 'plot' extra"):
+        import_module("skmb.plot")
