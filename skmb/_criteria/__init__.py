@@ -7,10 +7,14 @@ continuous columns cut.
 
 from typing import Any
 
+from skmb._criteria._additive import AdditiveCriterion
+from skmb._criteria._combined import CombinedCriterion
 from skmb._criteria._gaussian import GaussianCriterion
 from skmb._criteria._table import TableCriterion
 
 CRITERIA: dict[str, Any] = {
     "table": TableCriterion,
     "gaussian": GaussianCriterion,
+    "additive": AdditiveCriterion,
+    "combined": CombinedCriterion,
 }

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
 _FAN_IN = 8
 
@@ -57,8 +58,8 @@ def _task(call: Callable[..., Any], namesake: Callable[..., Any]) -> Any:
     """Delay `call`, under a name that means something on Dask's dashboard."""
     import dask
 
-    call.__name__ = namesake.__name__.strip("_")
-    return dask.delayed(call, pure=False)
+    name, delayed = namesake.__name__.strip("_"), dask.delayed(call, pure=False)
+    return lambda *inputs: delayed(*inputs, dask_key_name=f"{name}-{uuid4().hex}")
 
 
 def _unless_empty(function: Callable[[Any], Any], partition: Any) -> Any:

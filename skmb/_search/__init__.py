@@ -2,7 +2,7 @@
 
 from skmb._search._explain import Explanation, explain
 from skmb._search._grow_shrink import Step, search, without
-from skmb._search._protocol import Criterion, Evidence, Remembering
+from skmb._search._protocol import Criterion, Evidence, Remembering, each_given_the_rest
 from skmb._search._rules import Rules
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Remembering",
     "Rules",
     "Step",
+    "each_given_the_rest",
     "explain",
     "search",
     "without",

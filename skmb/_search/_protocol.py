@@ -13,9 +13,6 @@ class Evidence(NamedTuple):
     log_p: np.ndarray
     """Natural logs, because the p-values of strong features all underflow to 0."""
 
-    def take(self, positions: np.ndarray) -> "Evidence":
-        return Evidence(self.bits[positions], self.log_p[positions])
-
 
 class Criterion(Protocol):
     """Answers, in batches, how much X says about y given S. Features are positions."""
@@ -25,6 +22,15 @@ class Criterion(Protocol):
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
         """Weigh each member given the other members."""
+
+
+def each_given_the_rest(criterion: Criterion, members: Sequence[int]) -> Evidence:
+    """Answer `leave_one_out` with one scan a member, for lack of a quicker way."""
+    found = [
+        criterion.scan(np.array([member]), [m for m in members if m != member])
+        for member in members
+    ]
+    return Evidence(*np.concatenate(found, axis=1))
 
 
 class Remembering:

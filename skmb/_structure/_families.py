@@ -122,17 +122,21 @@ def _insert(
             wanted, place = score > found[task, 0] - slack, 0
             for i in range(sizes[child] if wanted else 0):
                 other = masks[child, i]
-                if scores[child, i] < score - 1e-3:
+                if scores[child, i] < score:
                     break
-                place += scores[child, i] >= score
+                place += 1
                 beaten = other & ~mask == 0 and scores[child, i] > score + slack
                 if other == mask or beaten:
                     wanted = False
                     break
             if wanted:
-                for i in range(sizes[child], place, -1):
+                # An iterative fit may have filed the same set with a lower score.
+                end = place
+                while end < sizes[child] and masks[child, end] != mask:
+                    end += 1
+                for i in range(end, place, -1):
                     masks[child, i] = masks[child, i - 1]
                     scores[child, i] = scores[child, i - 1]
                 masks[child, place], scores[child, place] = mask, score
-                sizes[child] += 1
+                sizes[child] += end == sizes[child]
                 used[child] |= mask

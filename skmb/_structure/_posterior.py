@@ -15,6 +15,7 @@ N_SAMPLES = 30
 HOT = 0.004
 PROMISING = (10, 4, 3, 2)
 RESCOUT = 4
+GO = 0
 EXPLORE = 1
 
 
@@ -89,7 +90,7 @@ def _scout_greedily(families: Families, everyone: np.ndarray) -> np.ndarray:
         gains = families.scout(children, parents, most)
         if tier == 0:
             ranking = np.argsort(gains.sum(axis=1, where=gains > -np.inf).round(3), kind="stable")
-        growing = gains.max(axis=1) > 0
+        growing = gains.max(axis=1) > -GO
         children = children[growing]
         parents = np.c_[parents, gains.argmax(axis=1)][growing]
         if not growing.any():

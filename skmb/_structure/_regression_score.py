@@ -15,7 +15,7 @@ _MOST_TERMS = 128
 _CELLS_A_PASS = 2**22
 # The least prior variance of a coefficient, in units of its sampling variance.
 LEAST_SIGNAL = 10.0
-SHARP = 1.0
+SHARP = 4.0
 
 
 class _Design(NamedTuple):

@@ -13,8 +13,10 @@ from skmb._threads import thread_map
 
 EDGE = 0.75
 EDGE0 = 0.0
+PLUS = 15
 FACT = 0.0
 REG = 1
+SPLIT = 1
 REGW = 0.0
 _FAMILIES_A_BATCH = 2**14
 
@@ -36,9 +38,10 @@ class FamilyScore:
     ) -> None:
         self.n_variables, self.n_rows = len(variables), float(weights.sum())
         self._table = TableScore(variables, weights)
-        self._regression = RegressionScore(variables, weights) if REG and not all(v.discrete for v in variables) else None
+        self._regression = RegressionScore(variables, weights) if REG == 2 or not all(v.discrete for v in variables) else None
+        self._counted = np.array([v.discrete for v in variables])
         self._penalty, self._n_threads = penalty, n_threads
-        self._edge_cost = EDGE * math.log(max(n_columns, 2)) + EDGE0
+        self._edge_cost = EDGE * math.log(n_columns + PLUS) + EDGE0
 
     def __call__(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
@@ -59,7 +62,7 @@ class FamilyScore:
             ]
             if self._regression is None:
                 return self._table.gains(*batch)
-            gains = self._table.gains(*batch), self._regression.gains(*batch) - REGW
+            gains = self._table.gains(*batch), self._additive(*batch) - REGW
             return np.logaddexp(*gains) - math.log1p(math.exp(-REGW))
 
         starts = range(0, len(children), step)
@@ -68,6 +71,16 @@ class FamilyScore:
         scores[:, :1] -= self._cost(n_parents)
         scores[:, 1:] -= np.where(extras < 0, np.inf, self._cost(n_parents + 1))
         return scores
+
+    def _additive(self, children, parents, extras):
+        gains = self._regression.gains(children, parents, extras)
+        if SPLIT and (counted := self._counted[children]).any():
+            c, p, e = children[counted], parents[counted], extras[counted]
+            p, e = np.where(self._counted[p], p, -1), np.where(self._counted[e], e, -1)
+            exact = self._table.gains(c, p, e) - self._regression.gains(c, p, e)
+            exact[:, 1:] = np.where(e < 0, exact[:, :1], exact[:, 1:])
+            gains[counted] += exact
+        return gains
 
     def _cost(self, n_parents: np.ndarray) -> np.ndarray:
         n = np.minimum(n_parents, 4)

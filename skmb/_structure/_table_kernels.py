@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skmb._jit import kernel
+from skmb._structure._logit import MOST_LEVELS, Logit, fit
 
 N_PRIORS = 8
 
@@ -39,10 +40,15 @@ class Levels(NamedTuple):
     """Which plane holds a level's rows as bits. -1 if it is rare or rows are weighted."""
     planes: np.ndarray
     weights: np.ndarray
+    codes: np.ndarray
+    """By variable and row: the level, counted from the variable's first."""
+    shares: np.ndarray
+    """Of each level."""
+    additive: np.ndarray
 
 
 class Priors(NamedTuple):
-    """Each prior's pseudo-count of each level, and last of a whole configuration."""
+    """Each prior's pseudo-count of each level, then each variable's sum of them."""
 
     counts: np.ndarray
     log_gamma: np.ndarray
@@ -59,11 +65,13 @@ def score_tables(
     extras: np.ndarray,
     likelihoods: np.ndarray,
     n_configurations: np.ndarray,
+    logit_gains: np.ndarray,
+    params: np.ndarray,
 ) -> None:
     """Add to `likelihoods` under each prior, and count the configurations seen."""
-    first, starts, rows, plane_of, planes, weights = levels
+    first, starts, rows, plane_of, planes, weights, codes, shares, additive = levels
     pseudo, log_gamma, rising = priors
-    n_rows, n_words, whole = len(weights), planes.shape[1], len(pseudo) - 1
+    n_rows, n_words = len(weights), planes.shape[1]
     # A split adds at most a cell a row, and may leave old cells empty.
     room = n_rows * (parents.shape[1] + 1) + 1
     cell_of = np.empty(n_rows, np.uint32)
@@ -72,8 +80,14 @@ def score_tables(
     sizes, rest, counts, totals = tallies[0], tallies[1], tallies[2], tallies[3]
     cell_planes = np.empty((_MOST_PLANES, n_words), np.uint64)
     sums = np.empty(N_PRIORS, np.float64)
+    most = parents.shape[1] + 1
+    logit = Logit(np.empty(most, np.int64), np.empty((most, n_rows), np.uint8), np.empty(n_rows), np.empty((n_rows, MOST_LEVELS)), np.empty((most, MOST_LEVELS, MOST_LEVELS)), np.empty((most, MOST_LEVELS, MOST_LEVELS)), np.empty((MOST_LEVELS, MOST_LEVELS)), params)
+    base_chances = np.empty((n_rows, MOST_LEVELS))
+    base_effects = np.empty((most, MOST_LEVELS, MOST_LEVELS))
+    row_of, unit_of, units = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(n_rows, np.int64)
 
     for task in range(len(children)):
+        whole = first[-1] + children[task]
         for row in range(n_rows):
             cell_of[row] = 0
         n_cells = np.int64(1)
@@ -96,6 +110,26 @@ def score_tables(
             for row in range(n_rows):
                 sizes[cell_of[row]] += weights[row]
 
+        child, m = children[task], 0
+        y0, r = first[child], first[child + 1] - first[child]
+        ok = additive[child]
+        for j in range(parents.shape[1]):
+            if parents[task, j] >= 0:
+                logit.n_levels[m] = first[parents[task, j] + 1] - first[parents[task, j]]
+                ok = ok and logit.n_levels[m] <= MOST_LEVELS
+                m += 1
+        ok = ok and m > 0
+        if ok:
+            for row in range(n_rows):
+                row_of[configuration[cell_of[row]]] = row
+            for a in range(m):
+                for l in range(logit.n_levels[a]):
+                    for y in range(r):
+                        logit.observed[a, l, y] = 0
+                for cell in range(n_cells):
+                    if sizes[cell] > 0:
+                        logit.observed[a, codes[parents[task, a], row_of[configuration[cell]]], level_of[cell] - y0] += sizes[cell]
+
         for j in range(1 + extras.shape[1]):
             low, high = 0, 1  # With no extra parent, one level takes all the rows.
             if j > 0:
@@ -107,6 +141,12 @@ def score_tables(
             for s in range(N_PRIORS):
                 sums[s] = 0
             n_seen = 0
+            fitting = ok and high - low <= MOST_LEVELS
+            if fitting:
+                logit.n_levels[m] = high - low
+                for l in range(high - low):
+                    for y in range(r):
+                        logit.observed[m, l, y] = 0
             for level in range(low, high):
                 start, length = starts[level], starts[level + 1] - starts[level]
                 few_rows = level < high - 1 and length < n_cells
@@ -129,6 +169,8 @@ def score_tables(
                     counts[cell] = 0
                     if count > 1e-9:
                         rest[cell] -= count
+                        if fitting:
+                            logit.observed[m, level - low, y - y0] += count
                         touched[n_touched] = configuration[cell]
                         n_touched += totals[configuration[cell]] == 0
                         totals[configuration[cell]] += count
@@ -139,10 +181,12 @@ def score_tables(
                             for s in range(N_PRIORS):
                                 sums[s] += _log_gamma(count + pseudo[y, s])
                                 sums[s] -= log_gamma[y, s]
-                n_seen += n_touched
                 for i in range(n_touched):
                     count = totals[touched[i]]
                     totals[touched[i]] = 0
+                    if fitting:
+                        units[n_seen], logit.sizes[n_seen], logit.levels[m, n_seen] = touched[i], count, level - low
+                    n_seen += 1
                     if count < rising.shape[1] and count == int(count):
                         for s in range(N_PRIORS):
                             sums[s] -= rising[whole, int(count), s]
@@ -150,6 +194,26 @@ def score_tables(
                         for s in range(N_PRIORS):
                             sums[s] -= _log_gamma(count + pseudo[whole, s])
                             sums[s] += log_gamma[whole, s]
+            if fitting:
+                for a in range(m + (j > 0)):
+                    for l in range(logit.n_levels[a]):
+                        for y in range(r):
+                            logit.effects[a, l, y] = base_effects[a, l, y] if j > 0 and a < m else 1.0
+                for u in range(n_seen):
+                    for a in range(m):
+                        logit.levels[a, u] = codes[parents[task, a], row_of[units[u]]]
+                    for y in range(r):
+                        logit.chances[u, y] = base_chances[unit_of[units[u]], y] if j > 0 else shares[y0 + y]
+                logit_gains[task, j] = fit(logit, m + (j > 0), n_seen, shares[y0 : y0 + r], j > 0)
+                if j == 0:
+                    for a in range(m):
+                        for l in range(logit.n_levels[a]):
+                            for y in range(r):
+                                base_effects[a, l, y] = logit.effects[a, l, y]
+                    for u in range(n_seen):
+                        unit_of[units[u]] = u
+                        for y in range(r):
+                            base_chances[u, y] = logit.chances[u, y]
             n_configurations[task, j] = max(n_seen, 1)
             for s in range(N_PRIORS):
                 likelihoods[task, j, s] = sums[s]

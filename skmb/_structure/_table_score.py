@@ -13,7 +13,10 @@ from skmb._structure._variables import Variable
 STRENGTHS = np.array([0.1, 0.6, 2.0, 2.0, 6.0, 6.0, 20.0, 60.0])
 # The share of a prior's mean that is uniform. The rest is the child's own marginal.
 UNIFORM_SHARES = np.array([0.7, 0.7, 1.0, 0.2, 1.0, 0.1, 0.05, 0.0])
-LAPLACE = 0.0
+LW = 0.5
+LOGIT = 1
+LP = np.array([0.3, 0.4, 4, 2, 0.1])
+GROWTH = np.array([0, 0, 0, 0.3, 0.6, 0.6, 0.8, 1.0])
 
 _MOST_TABULATED = 2**16
 
@@ -29,7 +32,9 @@ class TableScore:
         self._n_levels = np.diff(first)
         uniform = np.repeat(1 / self._n_levels, self._n_levels)[:, None]
         means = UNIFORM_SHARES * uniform + np.outer(sizes / self._n, 1 - UNIFORM_SHARES)
-        self._priors = _tabulate(np.vstack([means, np.ones(N_PRIORS)]) * STRENGTHS)
+        strengths = STRENGTHS * (self._n_levels[:, None] / 3) ** GROWTH
+        counts = means * np.repeat(strengths, self._n_levels, axis=0)
+        self._priors = _tabulate(np.vstack([counts, strengths]))
 
         everyone = np.arange(len(variables))
         nobody = np.empty((len(variables), 0), np.int64)
@@ -45,20 +50,25 @@ class TableScore:
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
         """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
-        likelihoods, n_configurations = self._likelihoods(children, parents, extras)
+        parents = -np.sort(-parents, axis=1)
+        likelihoods, n_configurations, logit = self._likelihoods(children, parents, extras)
         spread = np.log(n_configurations) / np.log(max(self._n, 2))
         likelihoods -= spread[..., None] * self._unearned[children, None]
         likelihoods += (n_configurations > 1)[..., None] * self.logw
         top = likelihoods.max(axis=2)
         likelihoods -= top[..., None]
         total = np.exp(np.maximum(likelihoods, -40)).sum(axis=2)
-        return top + np.log(total) - self._alone[children, None]
+        table = top + np.log(total) - self._alone[children, None]
+        several = (parents >= 0).sum(axis=1, keepdims=True) + (np.arange(table.shape[1]) > 0) > 1
+        several &= self._levels.additive[children, None]
+        return np.where(several, np.logaddexp(table + np.log(1 - LW), logit + np.log(LW)), table)
 
     def _likelihoods(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         shape = len(children), 1 + extras.shape[1]
         likelihoods, n_configurations = np.zeros((*shape, N_PRIORS)), np.ones(shape)
+        logit = np.full(shape, -np.inf)
         score_tables(
             self._levels,
             self._priors,
@@ -67,8 +77,9 @@ class TableScore:
             extras,
             likelihoods,
             n_configurations,
+            logit, LP,
         )
-        return likelihoods, n_configurations
+        return likelihoods, n_configurations, logit
 
 
 def _index_levels(
@@ -77,12 +88,14 @@ def _index_levels(
     """Return the rows of each level of each variable, and the level's weight."""
     n_words = -(-len(weights) // 64) if (weights == 1).all() else 0
     rows, lengths, sizes, planes, has_plane = [], [], [], [], []
-    for variable in variables:
+    codes = np.empty((len(variables), len(weights)), np.uint8)
+    for i, variable in enumerate(variables):
         cells = variable.cells()
         counts = np.bincount(cells)
         levels = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
         ranks = np.zeros(len(counts), np.min_scalar_type(len(counts)))
         ranks[levels] = np.arange(len(levels))
+        codes[i] = ranks[cells]
         listed = np.append(counts[levels[:-1]], 0)
         rows.append(np.argsort(ranks[cells], kind="stable")[: listed.sum()])
         rows[-1] = rows[-1].astype(np.uint32)
@@ -101,6 +114,9 @@ def _index_levels(
         np.where(mask, mask.cumsum() - 1, -1),
         np.concatenate(planes).view(np.uint64),
         np.array(weights, np.float64),
+        codes,
+        np.concatenate(sizes) / weights.sum(),
+        np.array([bool(LOGIT) and v.discrete and len(v.sizes) <= 16 for v in variables]),
     )
     return index, np.concatenate(sizes)
 

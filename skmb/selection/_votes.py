@@ -1,6 +1,6 @@
 """Count the picks of many fits, where features may stand in for each other."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -18,22 +18,26 @@ def elect(
 ) -> list[int]:
     """Return the features to keep, the most frequent first.
 
-    A ballot that did not pick a feature still backs it, if the feature stands in for
-    one of its picks. A pick backs one winner only, so one of a group is enough.
+    A ballot that did not pick a feature still backs it, if any fit found that it can
+    swap with one of the picks. A pick backs one winner only: one of a group is enough.
     """
-    unspent = [dict(ballot) for ballot in ballots]
+    alike = defaultdict(set)
+    for ballot in ballots:
+        for pick, others in ballot.items():
+            alike[pick] |= others
+            for other in others:
+                alike[other].add(pick)
+
+    unspent = [list(ballot) for ballot in ballots]
     order = np.argsort(-frequencies, kind="stable")
     winners = []
     for feature in order[frequencies[order] > 0].tolist():
-        backing = [
-            (ballot, picks[0])
-            for ballot in unspent
-            if (picks := [p for p in ballot if p == feature or feature in ballot[p]])
-        ]
-        if max(frequencies[feature], len(backing) / len(ballots)) >= threshold:
+        group = {feature, *alike[feature]}
+        backers = [picks for picks in unspent if group.intersection(picks)]
+        if max(frequencies[feature], len(backers) / len(ballots)) >= threshold:
             winners.append(feature)
-            for ballot, pick in backing:
-                del ballot[pick]
+            for picks in backers:
+                picks.remove(feature if feature in picks else next(p for p in picks if p in group))
     return winners
 
 

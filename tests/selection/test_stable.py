@@ -46,6 +46,11 @@ def test_a_vote_backs_one_winner():
     assert stand_ins(ballots, [3, 1]) == {1: [0, 2]}
 
 
+def test_a_swap_that_one_fit_saw_counts_in_all():
+    ballots = [{0: set()}, {1: {0}}, {0: set()}, {1: set()}, {}]
+    assert elect(ballots, count_votes(ballots, 2) / 5, 0.8) == [0]
+
+
 def test_stand_ins_that_are_rare_together_are_dropped():
     ballots = [{0: {1}}, {1: {0}}, {}, {}, {}]
     assert elect(ballots, count_votes(ballots, 2) / 5, 0.5) == []

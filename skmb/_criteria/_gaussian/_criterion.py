@@ -7,7 +7,7 @@ import numpy as np
 
 from skmb._criteria._chi2 import evidence, log_tail
 from skmb._criteria._linalg import whitener
-from skmb._search import Evidence
+from skmb._search import Evidence, each_given_the_rest
 
 
 class Covariances(Protocol):
@@ -64,11 +64,7 @@ class PartialCorrelation:
         return evidence(n * nats, log_tail(factor * nats, ranks * n_responses), n)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
-        found = [
-            self.scan(np.array([member]), [m for m in members if m != member])
-            for member in members
-        ]
-        return Evidence(*np.concatenate(found, axis=1))
+        return each_given_the_rest(self, members)
 
     def _across(self, features: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows of the covariance matrix for `features`, and their places."""

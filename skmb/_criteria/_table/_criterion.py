@@ -70,6 +70,10 @@ class TableCriterion:
             )
         return self._joint.leave_one_out(members)
 
+    def group_size(self, given: Sequence[int]) -> float:
+        """Return the mean rows that share their values of `given` and of the target."""
+        return self._n / (len(self._strata(given).starts) - 1)
+
     def _strata(self, given: Sequence[int]) -> Strata:
         """Return the strata of `given`, by refining the last ones if it has grown."""
         if self._given != list(given[: len(self._given)]):

@@ -1,0 +1,129 @@
+"""How a feature enters a model: as a few orthonormal functions of its level."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from skmb._columns import Columns
+from skmb._criteria._levels import common_levels, map_level_sums
+from skmb._jit import kernel
+
+# Knots of a natural cubic spline. It is straight in the tails, where a cubic would
+# give single rows so much leverage that the test would lose its level.
+_KNOTS = np.array([-1.6, -0.5, 0.5, 1.6])
+
+
+def normal_scores(sizes: np.ndarray) -> np.ndarray:
+    """Return the normal quantile of each level's middle rank, along the last axis."""
+    below = np.cumsum(sizes, axis=-1)
+    middle = (below - sizes / 2) / np.maximum(below[..., -1:], 1e-300)
+    return ndtri(np.where(sizes > 1e-9, middle, 0.5))
+
+
+def exact_scores(columns: Columns, feature: int) -> np.ndarray:
+    """Return each row's normal score by value rather than by bin, and 0 in the gaps."""
+    column = columns.table.column(feature)
+    ranks = np.unique(column.sortable(), return_inverse=True)[1]
+    present = True if column.missing is None else ~column.missing
+    return normal_scores(np.bincount(ranks, columns.row_weights * present))[ranks]
+
+
+def bends(z: np.ndarray) -> list[np.ndarray]:
+    """Return the two functions that, with the line, span the spline."""
+    past = [np.maximum(z - knot, 0) for knot in _KNOTS]
+    cubes = [part * part * part for part in past]
+    ramps = [(cubes[i] - cubes[-1]) / (_KNOTS[-1] - _KNOTS[i]) for i in range(3)]
+    return [ramps[0] - ramps[2], ramps[1] - ramps[2]]
+
+
+class Bases:
+    """Every feature's functions, each with a mean of 0 and a variance of 1.
+
+    A feature's first function is the line in its normal scores. Two bends and a gap
+    flag follow, and then indicators if it is discrete; any that adds nothing is left
+    out. ``ranks[j]`` counts those of feature j up to the line, the flag and the end.
+    """
+
+    def __init__(self, columns: Columns, n_threads: int) -> None:
+        self._columns, self._n_threads = columns, n_threads
+        features = np.arange(columns.shape[1])
+        weights = columns.row_weights[:, None]
+        built = map_level_sums(self._build, columns, features, weights, n_threads)
+        order, ranks, self._values = map(np.concatenate, zip(*built, strict=True))
+        lengths = ranks[:, -1] * columns.n_levels[order]
+        back = np.argsort(order)
+        self.ranks = ranks[back]
+        self._offsets = (np.cumsum(lengths) - lengths)[back]
+        self._firsts = np.cumsum(self.ranks[:, -1]) - self.ranks[:, -1]
+
+    def _build(self, batch: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, ...]:
+        columns, sizes = self._columns, sums[..., 0]
+        levels, n_levels = np.arange(sizes.shape[1]), columns.n_levels[batch, None]
+        ordered = columns.ordered[batch, None]
+        gap = ordered & columns.has_gaps[batch, None] & (levels == n_levels - 1)
+        z = normal_scores(sizes * ~gap)
+        curves = np.stack([z, *bends(z)], axis=1) * (ordered & ~gap)[:, None]
+        common = common_levels(sizes) & columns.discrete[batch, None]
+        numbers = np.arange(1, common.sum(axis=1).max() + 1)[:, None]
+        indicators = (common.cumsum(axis=1) * common)[:, None] == numbers
+        functions = np.concatenate([curves, gap[:, None], indicators], axis=1)
+
+        kept = _orthonormalize(functions, sizes / sizes.sum(axis=1, keepdims=True))
+        ranks = kept.cumsum(axis=1)[:, [0, 3, -1]]
+        return batch, ranks, functions[kept[..., None] & (levels < n_levels)[:, None]]
+
+    def values(self, feature: int) -> np.ndarray:
+        """Return one feature's functions, row by row."""
+        return self.padded(np.array([feature]))[0].T[self._columns.codes(feature)]
+
+    def padded(self, batch: np.ndarray) -> np.ndarray:
+        """Return ``functions[i, function, level]``, with zeros where there is none."""
+        ranks, n_levels = self.ranks[batch, -1], self._columns.n_levels[batch]
+        functions = np.zeros((len(batch), ranks.max(), n_levels.max()))
+        _unpack(self._values, self._offsets[batch], ranks, n_levels, functions)
+        return functions
+
+    def places(self, batch: np.ndarray) -> np.ndarray:
+        """Return the rows of `products` that go with `padded`; the last is zeros."""
+        ranks = self.ranks[batch, -1:]
+        within = np.arange(ranks.max())
+        return np.where(within < ranks, self._firsts[batch, None] + within, -1)
+
+    def products(self, values: np.ndarray) -> np.ndarray:
+        """Return the product of every function with each column of `values`."""
+        products = np.zeros((self.ranks[:, -1].sum() + 1, values.shape[1]))
+
+        def fill(batch: np.ndarray, sums: np.ndarray) -> None:
+            products[self.places(batch)] = self.padded(batch) @ sums
+
+        features = np.flatnonzero(self.ranks[:, -1])
+        map_level_sums(fill, self._columns, features, values, self._n_threads)
+        return products
+
+
+def _orthonormalize(functions: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Run Gram-Schmidt in place on each feature; return the mask of functions kept."""
+    shares = shares[..., None]
+    functions -= functions @ shares
+    before = (functions**2 @ shares)[..., 0]
+    kept = np.zeros(functions.shape[:2], bool)
+    for i in range(functions.shape[1]):
+        earlier, function = functions[:, :i], functions[:, i, :, None]
+        function -= earlier.mT @ (earlier @ (function * shares))
+        after = (function**2 * shares).sum(axis=(1, 2))
+        kept[:, i] = after > 1e-6 * before[:, i] + 1e-14
+        function /= np.sqrt(np.where(kept[:, i], after, np.inf))[:, None, None]
+    return kept
+
+
+@kernel
+def _unpack(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    ranks: np.ndarray,
+    n_levels: np.ndarray,
+    functions: np.ndarray,
+) -> None:
+    for i in range(len(offsets)):
+        for row in range(ranks[i]):
+            for level in range(n_levels[i]):
+                functions[i, row, level] = values[offsets[i] + row * n_levels[i] + level]

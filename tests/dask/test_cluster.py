@@ -1,0 +1,68 @@
+"""Fits on two worker processes."""
+
+import dask.dataframe as dd
+import joblib
+import pytest
+from dask.distributed import Client, LocalCluster
+from numpy.testing import assert_allclose
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+from skmb import IAMB, MDLPDiscretizer, QuantileDiscretizer
+from skmb._dask import TableCriterion
+
+
+# One test, so that parallel runs of the suite start one cluster and not several.
+def test_on_two_worker_processes(raw, tmp_path, monkeypatch):
+    X, y = raw[0].round({"float": 2}), raw[1] > 1
+    dd.from_pandas(X.assign(outcome=y), npartitions=10).to_parquet(tmp_path)
+    table = dd.read_parquet(tmp_path)
+    lazy = table.drop(columns="outcome"), table["outcome"]
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        check_same(make_pipeline(IAMB(criterion="gaussian")), lazy, (X, y))
+        steps = make_pipeline(MDLPDiscretizer(), IAMB(criterion="table"))
+        check_same(steps, lazy, (X, y))
+        check_grid_search(client, X[["float", "flag", "late"]], y)
+        check_restart(client, monkeypatch, lazy, (X, y))
+
+
+def check_same(steps, lazy, in_memory):
+    steps.set_output(transform="pandas")
+    found, expected = clone(steps).fit(*lazy)[-1], clone(steps).fit(*in_memory)[-1]
+    assert found.blanket_ == expected.blanket_ != []
+    assert_allclose(found.scores_, expected.scores_, rtol=1e-7, atol=1e-10)
+
+
+def check_grid_search(client, X, y):
+    steps = make_pipeline(
+        QuantileDiscretizer(),
+        IAMB(criterion="table", min_features=1),
+        DecisionTreeClassifier(random_state=0),
+    )
+    search = GridSearchCV(steps, {"iamb__eps_g": [0, 0.5]}, cv=2, error_score="raise")
+    expected = clone(search).fit(X, y).cv_results_["mean_test_score"]
+    with joblib.parallel_config(backend="dask"):
+        search.set_params(n_jobs=-1).fit(X, y)
+    assert search.cv_results_["mean_test_score"] == pytest.approx(expected)
+    assert any(
+        "fit_and_score" in name for name in client.cluster.scheduler.task_prefixes
+    )
+
+
+def check_restart(client, monkeypatch, lazy, in_memory):
+    scan, lost = TableCriterion.scan, []
+
+    def scan_after_a_restart(self, candidates, given):
+        if given and not lost:
+            worker, keys = max(client.has_what().items(), key=lambda held: len(held[1]))
+            lost.extend(key for key in keys if str(key).startswith("encode"))
+            assert lost
+            client.restart_workers([worker])
+        return scan(self, candidates, given)
+
+    monkeypatch.setattr(TableCriterion, "scan", scan_after_a_restart)
+    check_same(make_pipeline(IAMB(criterion="table")), lazy, in_memory)
+    assert lost
