@@ -47,7 +47,7 @@ class GrowShrinkSelector(BaseSelector):
     def _criterion_name(self) -> str:
         if self.criterion != "auto":
             return self.criterion
-        return "table"
+        return "table" if self.alpha is None else "combined"
 
     def _prepare(self, problem: Problem) -> Prepared:
         build = problem.criterion(self._criterion_name)

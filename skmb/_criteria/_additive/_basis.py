@@ -1,10 +1,12 @@
 """How a feature enters a model: as a few orthonormal functions of its level."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import ndtri
 
 from skmb._columns import Columns
-from skmb._criteria._levels import common_levels, map_level_sums
+from skmb._criteria._levels import Result, common_levels, map_level_sums
 from skmb._jit import kernel
 
 # Knots of a natural cubic spline. It is straight in the tails, where a cubic would
@@ -27,6 +29,16 @@ def exact_scores(columns: Columns, feature: int) -> np.ndarray:
     return normal_scores(np.bincount(ranks, columns.row_weights * present))[ranks]
 
 
+def exact_values(columns: Columns, feature: int) -> np.ndarray:
+    """Return the values scaled into [-1, 1]: infinities at the ends, and gaps at 0."""
+    values = columns.table.column(feature).floats()
+    finite = values[np.isfinite(values)]
+    if len(finite) == 0:
+        return np.zeros(len(values))
+    values = np.clip(values, finite.min(), finite.max()) / (np.abs(finite).max() or 1)
+    return np.nan_to_num(values)
+
+
 def bends(z: np.ndarray) -> list[np.ndarray]:
     """Return the two functions that, with the line, span the spline."""
     past = [np.maximum(z - knot, 0) for knot in _KNOTS]
@@ -46,8 +58,7 @@ class Bases:
     def __init__(self, columns: Columns, n_threads: int) -> None:
         self._columns, self._n_threads = columns, n_threads
         features = np.arange(columns.shape[1])
-        weights = columns.row_weights[:, None]
-        built = map_level_sums(self._build, columns, features, weights, n_threads)
+        built = self.map_sums(self._build, features, columns.row_weights[:, None])
         order, ranks, self._values = map(np.concatenate, zip(*built, strict=True))
         lengths = ranks[:, -1] * columns.n_levels[order]
         back = np.argsort(order)
@@ -96,8 +107,19 @@ class Bases:
             products[self.places(batch)] = self.padded(batch) @ sums
 
         features = np.flatnonzero(self.ranks[:, -1])
-        map_level_sums(fill, self._columns, features, values, self._n_threads)
+        self.map_sums(fill, features, values)
         return products
+
+    def map_sums(
+        self,
+        function: Callable[[np.ndarray, np.ndarray], Result],
+        features: np.ndarray,
+        values: np.ndarray,
+    ) -> list[Result]:
+        """Call `map_level_sums` on these columns."""
+        return map_level_sums(
+            function, self._columns, features, values, self._n_threads
+        )
 
 
 def _orthonormalize(functions: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -126,4 +148,6 @@ def _unpack(
     for i in range(len(offsets)):
         for row in range(ranks[i]):
             for level in range(n_levels[i]):
-                functions[i, row, level] = values[offsets[i] + row * n_levels[i] + level]
+                functions[i, row, level] = values[
+                    offsets[i] + row * n_levels[i] + level
+                ]

@@ -5,7 +5,6 @@ import numpy as np
 from skmb._criteria._additive._basis import bends
 from skmb._criteria._linalg import whitener
 
-P = dict(link=0)
 # Fitted directions of a target with many classes that each get a link.
 _MOST_LINKS = 3
 
@@ -20,24 +19,24 @@ class Model:
     def __init__(
         self, design: np.ndarray, responses: np.ndarray, shares: np.ndarray
     ) -> None:
-        self._design, self._shares = design, shares[:, None]
+        self._design, self.shares = design, shares[:, None]
         self.whitener = self._whitener(design)
         self.link = np.empty((len(shares), 0))
 
         fitted = responses - self.unexplained(responses)
         indices = (fitted @ self._whitener(fitted))[:, -_MOST_LINKS:]
-        if P["link"]:
-            curves = self.unexplained(np.hstack(bends(indices)))
-            self.link = curves @ self._whitener(curves)
+        curves = self.unexplained(np.hstack(bends(indices)))
+        self.link = curves @ self._whitener(curves)
 
         residuals = self.unexplained(responses)
-        self.variance_left = (self._shares * residuals**2).sum() / responses.shape[1]
+        self.variance_left = (self.shares * residuals**2).sum()
+        self.variance_left /= max(responses.shape[1], 1)
         self.residuals = residuals @ self._whitener(residuals)
         self.rank = 1 + self.whitener.shape[1] + self.link.shape[1]
 
     def unexplained(self, values: np.ndarray) -> np.ndarray:
         """Return what is left of each column once the model's terms are known."""
-        weighted = values * self._shares
+        weighted = values * self.shares
         slopes = self.whitener @ (self.whitener.T @ (self._design.T @ weighted))
         left = values - weighted.sum(axis=0)
         left -= self._design @ slopes
@@ -45,5 +44,5 @@ class Model:
         return left
 
     def _whitener(self, columns: np.ndarray) -> np.ndarray:
-        white = whitener(columns.T @ (columns * self._shares))
+        white = whitener(columns.T @ (columns * self.shares))
         return white[:, white.any(axis=0)]

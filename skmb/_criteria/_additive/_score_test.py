@@ -1,15 +1,99 @@
 """Score statistics of many candidates, from the sums within their levels."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from skmb._criteria._additive._basis import Bases
+from skmb._criteria._additive._model import Model
+from skmb._criteria._chi2 import log_tail
 from skmb._jit import kernel
 
+# How α is shared by the nested tests of the line, the curves and all levels.
+_NESTED_SHARES = np.array([0.6, 0.3, 0.1])
+_INTERACTION_SHARE = 0.1
 # A function that keeps less than this share of its variance is taken as known.
 _COLLINEAR = 1e-3
 
 
+class Tests(NamedTuple):
+    """Indexed by candidate, nested test and, but for `ranks`, block of residuals."""
+
+    ranks: np.ndarray
+    explained: np.ndarray
+    inflations: np.ndarray
+
+
+def score_tests(
+    bases: Bases,
+    candidates: np.ndarray,
+    model: Model,
+    products: list[np.ndarray],
+    blocks: list[tuple[np.ndarray, np.ndarray]],
+) -> Tests:
+    """Test each candidate against each block of (residuals, their variance by row).
+
+    `products` are those of each member's terms with the functions of `bases`.
+    """
+    residuals, variances = zip(*blocks, strict=True)
+    values = np.hstack([np.ones_like(variances[0]), *variances, model.link, *residuals])
+    n_blocks, n_links = len(blocks), model.link.shape[1]
+
+    def test(batch: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, ...]:
+        functions, places = bases.padded(batch), bases.places(batch)
+        scores = functions @ sums[..., 1 + n_blocks :]
+        shared = np.dstack([scores[..., :0], *(each[places] for each in products)])
+        shared = np.dstack([shared @ model.whitener, scores[..., :n_links]])
+        scores = scores[..., n_links:].copy()
+        scores = scores.reshape(*places.shape, n_blocks, residuals[0].shape[1])
+        nested = bases.ranks[batch]
+        found = np.zeros(nested.shape), *np.zeros((2, *nested.shape, n_blocks))
+        _statistics(functions, nested, shared @ shared.mT, scores, sums, *found)
+        return batch, *found
+
+    tested = bases.map_sums(test, candidates, values * model.shares)
+    order, *found = map(np.concatenate, zip(*tested, strict=True))
+    return Tests(*(part[np.argsort(order)] for part in found))
+
+
+def best_test(
+    tests: Tests, free: float, n_responses: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each candidate's best test, as deviance a row and a corrected ln p.
+
+    `free` is the number of rows less the model's rank.
+    """
+    ranks = tests.ranks[..., None]
+    # As if the variance explained were spread evenly over canonical correlations.
+    spread = np.clip(ranks, 1, n_responses)
+    nats = -spread * np.log(np.maximum(1 - tests.explained / spread, 1e-12))
+    # Bartlett's factor makes the χ² tail right in small samples too.
+    factor = (free - (ranks + n_responses + 1) / 2) * (free > ranks + n_responses)
+    statistics = factor * nats / np.maximum(tests.inflations, 1e-12)
+    log_p = log_tail(statistics, ranks * n_responses)
+
+    shares = _alpha_shares(tests)
+    log_p = np.where(shares > 0, log_p - np.log(np.maximum(shares, 1e-300)), np.inf)
+    nats, log_p = nats.reshape(len(ranks), -1), log_p.reshape(len(ranks), -1)
+    best = np.arange(len(ranks)), log_p.argmin(axis=1)
+    return nats[best], np.minimum(log_p[best], 0)
+
+
+def _alpha_shares(tests: Tests) -> np.ndarray:
+    """Share α among the tests that differ; interactions take the smallest alone."""
+    distinct = np.diff(tests.ranks, prepend=0) > 0
+    nested = distinct * _NESTED_SHARES
+    shares = np.zeros_like(tests.explained)
+    shares[..., 0] = nested / np.maximum(nested.sum(axis=1, keepdims=True), 1e-300)
+    if n_partners := shares.shape[2] - 1:
+        shares *= 1 - _INTERACTION_SHARE
+        smallest = np.arange(len(shares)), distinct.argmax(axis=1), slice(1, None)
+        shares[smallest] = _INTERACTION_SHARE / n_partners
+    return shares
+
+
 @kernel
-def score_statistics(
+def _statistics(
     functions: np.ndarray,
     nested: np.ndarray,
     known: np.ndarray,
@@ -49,7 +133,9 @@ def score_statistics(
                         functions[i, row, level] -= share * functions[i, earlier, level]
                     for block in range(n_blocks):
                         for k in range(n_responses):
-                            scores[i, row, block, k] -= share * scores[i, earlier, block, k]
+                            scores[i, row, block, k] -= (
+                                share * scores[i, earlier, block, k]
+                            )
                 # The diagonal is kept inverted, so that 0 can mark a known function.
                 scale = factor[row, row] = left**-0.5 if left > _COLLINEAR else 0.0
                 rank += scale > 0
@@ -57,7 +143,9 @@ def score_statistics(
                     functions[i, row, level] *= scale
                 for block in range(n_blocks):
                     for k in range(n_responses):
-                        score = scores[i, row, block, k] = scale * scores[i, row, block, k]
+                        score = scores[i, row, block, k] = (
+                            scale * scores[i, row, block, k]
+                        )
                         for level in range(n_levels):
                             effects[block, k, level] += score * functions[i, row, level]
                 row += 1
