@@ -1,35 +1,24 @@
 """
-Pictures of blankets, graphs and bins
-=====================================
+Pictures of graphs and bins
+===========================
 
 Each display of :mod:`skmb.plot` makes a figure of the right size, or draws on the
 ``ax`` that you give it.
 """
 
 # %%
-# The blanket that a selector found for ``lung`` in the Asia network, with each
-# member's role. ``figure_.savefig("blanket.png")`` saves it.
+# A graph learned from only 300 rows, beside the truth. Data cannot orient every edge,
+# so the fair comparison is with the truth's CPDAG.
 import matplotlib.pyplot as plt
 from sklearn.datasets import load_iris
 
-from skmb import BlanketGraph, BlanketSearch, MDLPDiscretizer, QuantileDiscretizer
+from skmb import BlanketGraph, MDLPDiscretizer, QuantileDiscretizer
 from skmb.datasets import load_asia
 from skmb.graph import to_cpdag
-from skmb.plot import (
-    BinsDisplay,
-    BlanketDisplay,
-    GraphComparisonDisplay,
-    NodeErrorDisplay,
-)
+from skmb.plot import BinsDisplay, GraphComparisonDisplay, NodeErrorDisplay
 
-data, truth = load_asia(5000, random_state=0)
-selector = BlanketSearch().fit(data.drop(columns="either"), data["either"])
-BlanketDisplay.from_estimator(selector)
-
-# %%
-# A graph learned from only 300 rows, beside the truth. Data cannot orient every edge,
-# so the fair comparison is with the truth's CPDAG.
-estimate = BlanketGraph().fit(data.head(300)).graph_
+data, truth = load_asia(300, random_state=0)
+estimate = BlanketGraph().fit(data).graph_
 GraphComparisonDisplay.from_graphs(to_cpdag(truth), estimate)
 
 # %%
@@ -41,6 +30,8 @@ NodeErrorDisplay.from_graphs(to_cpdag(truth), estimate)
 # Quantile bins hold equal numbers of rows. MDLP cuts where the species change.
 X, y = load_iris(return_X_y=True, as_frame=True)
 _, axes = plt.subplots(1, 2, figsize=(8, 3), layout="constrained")
-for ax, discretizer in zip(axes, [QuantileDiscretizer(), MDLPDiscretizer()], strict=True):
+for ax, discretizer in zip(
+    axes, [QuantileDiscretizer(), MDLPDiscretizer()], strict=True
+):
     BinsDisplay.from_estimator(discretizer.fit(X, y), X, "petal length (cm)", ax=ax)
     ax.set_title(type(discretizer).__name__)
