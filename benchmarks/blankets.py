@@ -1,7 +1,7 @@
 """How well, and how fast, is the true blanket found? python -m benchmarks.blankets
 
-Prints the mean F1 and the mean seconds a target. A method that learns the whole graph
-is charged all its time for each target, since it has no cheaper way to serve one.
+Prints the mean F1 and the mean CPU seconds a target. A method that learns the whole
+graph is charged all its time for each target, having no cheaper way to serve one.
 """
 
 import argparse
@@ -32,10 +32,10 @@ def selector(
     # The first target is fitted twice, the first time to load the kernels.
     for target in [targets[0], *targets]:
         X, y = data.drop(columns=target), data[target]
-        start = time.perf_counter()
+        start = time.process_time()
         # A rare level may not have been drawn, and a constant target is an error.
         blankets.append(set(estimator.fit(X, y).blanket_) if y.nunique() > 1 else set())
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     return blankets[1:], float(np.mean(seconds[1:]))
 
 

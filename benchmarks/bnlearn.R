@@ -1,6 +1,6 @@
 # Usage: Rscript bnlearn.R <method> <data.csv> <discrete: True or False> [targets ...]
-# Prints the seconds taken, then one tab-separated pair of nodes a line: the arcs of
-# the graph or, for a local method, each target with each member of its blanket.
+# Prints the CPU seconds taken, then one tab-separated pair of nodes a line: the arcs
+# of the graph or, for a local method, each target with each member of its blanket.
 suppressMessages(library(bnlearn))
 arguments <- commandArgs(trailingOnly = TRUE)
 method <- arguments[1]
@@ -20,7 +20,8 @@ blankets <- function(algorithm) {
   }))
 }
 
-start <- Sys.time()
+seconds <- function() sum(proc.time()[c("user.self", "sys.self")])
+start <- seconds()
 pairs <- switch(method,
   "iamb" = blankets("iamb"),
   "iamb-fdr" = blankets("iamb.fdr"),
@@ -28,5 +29,5 @@ pairs <- switch(method,
   "tabu-bic" = arcs(tabu(data, score = if (discrete) "bic" else "bic-g")),
   "h2pc" = arcs(h2pc(data))
 )
-cat(as.numeric(Sys.time() - start, units = "secs"), "\n")
+cat(seconds() - start, "\n")
 write.table(pairs, sep = "\t", quote = FALSE, row.names = FALSE, col.names = FALSE)
