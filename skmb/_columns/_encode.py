@@ -1,15 +1,14 @@
 """Turn a table into small integer codes: one for each level, or quantile bin."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from skmb._columns._column import Column
+from skmb._columns._blocks import batch_width, blocks, ranges, subtract, transpose_into
 from skmb._columns._encoded import Columns
-from skmb._columns._table import ArrayTable, SparseTable, Table
+from skmb._columns._table import SparseTable, Table
 from skmb._columns._validation import MAX_DISCRETE_VALUES
 from skmb._jit import kernel
 from skmb._threads import thread_map
@@ -18,8 +17,6 @@ MAX_NARROW_LEVELS = 64
 """Columns with more levels are kept out of the shared matrix, which they would pad."""
 
 CONTINUOUS, DISCRETE, UNDECLARED, IGNORED = 0, 1, 2, 3
-
-_CACHED_CELLS = 2**18
 
 
 def declared_types(table: Table, discrete_features: object) -> np.ndarray:
@@ -46,7 +43,7 @@ def encode(
     `declared`, because they have no order to cut along. An `IGNORED` column may hold
     anything, and its codes mean nothing.
     """
-    n_rows, width = table.shape
+    width = table.shape[1]
     columns = Columns(
         table,
         weights,
@@ -62,36 +59,7 @@ def encode(
     encoder = _Encoder(columns, declared.copy(), n_bins, n_threads)
     if isinstance(table, SparseTable):
         return replace(columns, matrix=encoder.encode_sparse(table.by_column))
-    if isinstance(table, ArrayTable) and table.native.dtype.kind in "biuf":
-        ordered = table.native.dtype.kind != "b"
-        return replace(columns, matrix=encoder.encode_dense(table.native, 0, ordered))
-    matrix = np.empty((n_rows, width), np.uint8)
-    for first, values, ordered in _batches(table, declared == IGNORED):
-        codes = encoder.encode_dense(values, first, ordered)
-        matrix[:, first : first + values.shape[1]] = codes
-    return replace(columns, matrix=matrix)
-
-
-def _batch_width(n_rows: int, width: int, most: int) -> int:
-    """Columns to copy at once: few enough that the copies stay a part of the input."""
-    return max(1, _CACHED_CELLS // n_rows, min(most, width // 16))
-
-
-def _batches(
-    table: Table, ignored: np.ndarray
-) -> Iterator[tuple[int, np.ndarray, bool]]:
-    """Yield neighboring columns of one type as (first position, matrix, ordered)."""
-    n_rows, width = table.shape
-    step = _batch_width(n_rows, width, most=64)
-    blank = Column("label", np.zeros(n_rows, np.uint8))
-    for first in range(0, width, step):
-        positions = range(first, min(first + step, width))
-        read = (blank if ignored[j] else table.column(j) for j in positions)
-        typed = [(column.sortable(), column.ordered) for column in read]
-        for (_, ordered), run in groupby(typed, lambda pair: (pair[0].dtype, pair[1])):
-            values = np.array([array for array, _ in run]).T
-            yield first, values, ordered
-            first += values.shape[1]
+    return replace(columns, matrix=encoder.encode_dense(table))
 
 
 @dataclass
@@ -103,49 +71,55 @@ class _Encoder:
     n_bins: int
     n_threads: int
 
-    def encode_dense(self, values: np.ndarray, first: int, ordered: bool) -> np.ndarray:
-        n_rows, width = values.shape
-        features = np.arange(first, first + width)
-        self.columns.ordered[features] = ordered
-        if not ordered:
-            self.declared[features] = DISCRETE
-        if values.dtype.kind == "b":
-            values = values.view(np.uint8)
+    def encode_dense(self, table: Table) -> np.ndarray:
+        # Pages that are never written to cost nothing.
+        matrix = np.empty(table.shape, np.uint8)
+        for first, values, ordered in blocks(table, self.declared == IGNORED):
+            features = np.arange(first, first + values.shape[1])
+            self.columns.ordered[features] = ordered
+            if not ordered:
+                self.declared[features] = DISCRETE
 
-        # Whole numbers in a short range are codes already, and need no sorting.
-        low, high, whole = _ranges(values, self.n_threads)
-        with np.errstate(invalid="ignore", over="ignore"):
-            span = high.astype(float) - low.astype(float)
-        short = whole & (span < MAX_DISCRETE_VALUES) & (np.abs(high / 2**52) < 1)
-        short &= self.declared[features] != CONTINUOUS
-        self.columns.constant[features] = low == high
-        if short.all() and values.dtype == np.uint8 and values.flags.c_contiguous:  # noqa: SIM102
-            if high.max() < MAX_DISCRETE_VALUES:
-                self.columns.n_levels[features] = high + 1
-                return values
-        self.columns.n_levels[features[short]] = span[short] + 1
-        codes = np.empty((n_rows, width), np.uint8)
-        if short.any():
-            _subtract(values, low, codes, self.n_threads)
+            # Whole numbers in a short range are codes already, and need no sorting.
+            low, high, whole = ranges(values, self.n_threads)
+            with np.errstate(invalid="ignore", over="ignore"):
+                span = high.astype(float) - low.astype(float)
+            short = whole & (span < MAX_DISCRETE_VALUES) & (np.abs(high / 2**52) < 1)
+            short &= self.declared[features] != CONTINUOUS
+            self.columns.constant[features] = low == high
+            like_matrix = values.shape == matrix.shape and values.dtype == matrix.dtype
+            if like_matrix and values.flags.c_contiguous and short.all():  # noqa: SIM102
+                if high.max() < MAX_DISCRETE_VALUES:
+                    self.columns.n_levels[:] = high + 1
+                    return values
+            if short.any():
+                self.columns.n_levels[features[short]] = span[short] + 1
+                subtract(values, low, matrix, first, self.n_threads)
 
-        def rank(batch: np.ndarray) -> None:
-            cells = np.ascontiguousarray(values[:, batch].T)
-            starts = np.arange(len(batch) + 1) * n_rows
-            order = np.argsort(cells, axis=1) + starts[:-1, None]
-            weights = np.tile(self.columns.row_weights, len(batch))
-            ranks = self._rank(cells.ravel(), weights, order, starts, features[batch])
-            ranks = ranks.reshape(cells.shape)
-            for row, feature in zip(ranks, features[batch], strict=True):
-                if self.columns.n_levels[feature] > MAX_NARROW_LEVELS:
-                    self.columns.wide[int(feature)] = row.copy()
-                    row[:] = 0
-            codes[:, batch] = ranks.T
+            rest, step = np.flatnonzero(~short), batch_width(matrix.shape, most=8)
+            batches = [rest[at : at + step] for at in range(0, len(rest), step)]
+            rank = partial(self._rank_dense, values, features, matrix)
+            thread_map(rank, batches, self.n_threads)
+        return matrix
 
-        rest = np.flatnonzero(~short)
-        step = _batch_width(n_rows, width, most=8)
-        batches = [rest[start : start + step] for start in range(0, len(rest), step)]
-        thread_map(rank, batches, self.n_threads)
-        return codes
+    def _rank_dense(
+        self,
+        values: np.ndarray,
+        features: np.ndarray,
+        matrix: np.ndarray,
+        batch: np.ndarray,
+    ) -> None:
+        """Write the codes of ``values[:, batch]`` to ``matrix[:, features[batch]]``."""
+        cells, features = np.ascontiguousarray(values[:, batch].T), features[batch]
+        starts = np.arange(len(batch) + 1) * len(values)
+        order = np.argsort(cells, axis=1) + starts[:-1, None]
+        weights = np.tile(self.columns.row_weights, len(batch))
+        ranks = self._rank(cells.ravel(), weights, order, starts, features)
+        ranks = ranks.reshape(cells.shape)
+        for i in np.flatnonzero(self.columns.n_levels[features] > MAX_NARROW_LEVELS):
+            self.columns.wide[int(features[i])] = ranks[i].copy()
+            ranks[i] = 0
+        transpose_into(matrix, features, ranks.astype(np.uint8))
 
     def encode_sparse(self, values: sparse.csc_array) -> sparse.csc_array:
         # One more entry at the end of each column stands for the zeros not stored.
@@ -206,49 +180,6 @@ class _Encoder:
         columns.n_levels[features], columns.discrete[features] = found[:2]
         columns.has_gaps[features], columns.constant[features] = found[2:]
         return ranks
-
-
-def _row_chunks(values: np.ndarray) -> list[slice]:
-    """Split rows so that several passes over a chunk read the memory once."""
-    step = max(
-        _CACHED_CELLS // values.shape[1], 1 if values.flags.c_contiguous else 512
-    )
-    return [slice(start, start + step) for start in range(0, len(values), step)]
-
-
-def _ranges(
-    values: np.ndarray, n_threads: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each column's least and greatest value, and whether all are whole."""
-
-    def reduce(chunks: list[slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        low, high = values[0].copy(), values[0].copy()
-        whole = np.ones(values.shape[1], bool)
-        for rows in chunks:
-            chunk = values[rows]
-            np.minimum(low, chunk.min(axis=0), out=low)
-            np.maximum(high, chunk.max(axis=0), out=high)
-            if values.dtype.kind == "f" and whole.any():
-                whole &= (np.rint(chunk) == chunk).all(axis=0)
-        return low, high, whole
-
-    chunks = _row_chunks(values)
-    shares = [
-        chunks[thread::n_threads] for thread in range(min(n_threads, len(chunks)))
-    ]
-    lows, highs, wholes = zip(*thread_map(reduce, shares, n_threads), strict=True)
-    return np.min(lows, axis=0), np.max(highs, axis=0), np.all(wholes, axis=0)
-
-
-def _subtract(
-    values: np.ndarray, low: np.ndarray, out: np.ndarray, n_threads: int
-) -> None:
-    def subtract(rows: slice) -> None:
-        # Columns that are not short overflow here, and are overwritten later.
-        with np.errstate(invalid="ignore", over="ignore"):
-            out[rows] = (values[rows] - low).astype(np.uint8, copy=False)
-
-    thread_map(subtract, _row_chunks(values), n_threads)
 
 
 @kernel

@@ -38,16 +38,16 @@ class Columns:
         """The weights, as ones if there are none."""
         return np.ones(self.shape[0]) if self.weights is None else self.weights
 
-    def codes(self, feature: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def codes(self, feature: int) -> np.ndarray:
         """Return one column's codes as a new int32 array."""
         if feature in self.wide:
-            return self.wide[feature][rows].copy()
+            return self.wide[feature].copy()
         if isinstance(self.matrix, np.ndarray):
-            return self.matrix[rows, feature].astype(np.int32)
+            return self.matrix[:, feature].astype(np.int32)
         stored = slice(*self.matrix.indptr[feature : feature + 2])
         codes = np.full(self.shape[0], self.zero_codes[feature], np.int32)
         codes[self.matrix.indices[stored]] = self.matrix.data[stored]
-        return codes[rows]
+        return codes
 
     def standardized(self, features: np.ndarray) -> np.ndarray | sparse.csc_array:
         """Return the values of ordered, varying features, scaled to a variance of 1.

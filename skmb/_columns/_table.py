@@ -49,6 +49,10 @@ class Table(ABC):
     def column(self, position: int) -> Column:
         return read_column(self._values(position), self.label(position))
 
+    def numbers(self, start: int, stop: int) -> np.ndarray | None:
+        """Return these columns as a matrix, if they have one numeric numpy dtype."""
+        return None
+
     def positions(self, columns: Any, parameter: str) -> list[int]:
         """Resolve names, positions or a mask, given as `parameter`, to positions."""
         if columns is None:
@@ -149,6 +153,9 @@ class ArrayTable(Table):
     def _values(self, position: int) -> Any:
         return self.native[:, position]
 
+    def numbers(self, start: int, stop: int) -> np.ndarray | None:
+        return self.native[:, start:stop] if self.native.dtype.kind in "biuf" else None
+
     def take_rows(self, rows: np.ndarray) -> Table:
         return type(self)(self.native[rows])
 
@@ -208,6 +215,18 @@ class PandasTable(Table):
     def _values(self, position: int) -> Any:
         series = self._series[position]
         return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return self.native.dtypes.tolist()
+
+    def numbers(self, start: int, stop: int) -> np.ndarray | None:
+        dtype, *others = self._dtypes[start:stop]
+        plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+        if not plain or not all(other is dtype for other in others):
+            return None
+        whole = stop - start == self.shape[1]
+        return (self.native if whole else self.native.iloc[:, start:stop]).to_numpy()
 
     def take_rows(self, rows: np.ndarray) -> Table:
         return PandasTable(self.native.iloc[rows])

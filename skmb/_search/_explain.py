@@ -53,10 +53,12 @@ def explain(
         )
 
     dropped = without(pool, members)
+    # A feature that adds to the whole blanket says more than any one member.
+    spare = dropped[~rules.retains(evidence)[dropped]]
     equivalents = {}
     for member in members:
         at_entry = scan(_members_at_entry(member, steps, rules))
-        rivals = _rivals(member, dropped, at_entry, rules)
+        rivals = _rivals(member, spare, at_entry, rules)
         if stand_ins := _stand_ins(criterion, member, rivals, members, rules):
             equivalents[member] = stand_ins
 

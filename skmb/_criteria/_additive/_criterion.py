@@ -102,7 +102,7 @@ class AdditiveCriterion:
     def _blocks(
         self, model: Model, partners: list[np.ndarray]
     ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Return the residuals, then their product with each partner, with variances."""
+        """Return the residuals and their products with partners, with variances."""
         residuals = model.residuals
         excess = (residuals**2).mean(axis=1, keepdims=True) - 1
         robust = 1 + _OBSERVED_SHARE * excess

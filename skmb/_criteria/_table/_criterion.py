@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -9,11 +10,10 @@ from skmb._columns import Columns
 from skmb._criteria._chi2 import evidence, log_tail
 from skmb._criteria._table._scans import scan_column, scan_dense, scan_sparse
 from skmb._criteria._table._strata import Strata
-from skmb._criteria._tiles import Tile, split
+from skmb._criteria._table._tiles import Tile, split
 from skmb._search import Evidence
 from skmb._threads import thread_map
 
-_TILE_WIDTH = 2048
 # A column read on its own costs about as much as this many read side by side.
 _COLUMNS_A_PASS = 8
 
@@ -25,13 +25,15 @@ class TableCriterion:
 
     def __init__(self, columns: Columns, target: Columns, n_threads: int = 1) -> None:
         self._columns, self._n_threads = columns, n_threads
-        self._tiles = split(columns, _TILE_WIDTH, n_threads)
+        self._tiles = split(columns, n_threads)
         self._target = target.codes(0)
         self._weights = np.empty(0) if columns.weights is None else columns.weights
         self._n = float(self._weights.sum() or columns.shape[0])
         self._unconditional = Strata.unconditional(self._target)
         self._given: list[int] = []
         self._last = self._unconditional
+        # A column of a row-major matrix costs a cache miss a row to read.
+        self._codes = cache(columns.codes)
         self._joint: JointTable | None = None
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
@@ -43,7 +45,7 @@ class TableCriterion:
             at = tile.features
             rest = tile.n_levels, self._weights, strata, sizes, g[at], dof[at]
             if tile.csr is None:
-                scan_dense(columns.matrix, at.start, *rest)
+                scan_dense(columns.matrix, at.start, tile.packed, *rest)
             else:
                 scan_sparse(tile.csr, *rest)
 
@@ -64,7 +66,7 @@ class TableCriterion:
             strata = self._strata(members)
             rows = strata.rows[strata.starts[:-1]]
             self._joint = JointTable(
-                {member: self._columns.codes(member, rows) for member in members},
+                {member: self._codes(member)[rows] for member in members},
                 self._target[rows],
                 strata.sizes(self._columns.weights),
             )
@@ -79,7 +81,7 @@ class TableCriterion:
         if self._given != list(given[: len(self._given)]):
             self._given, self._last = [], self._unconditional
         for feature in given[len(self._given) :]:
-            self._last = self._last.refine(self._columns.codes(feature))
+            self._last = self._last.refine(self._codes(feature))
             self._given.append(feature)
         return self._last
 

@@ -5,7 +5,7 @@ All three skip the strata in which the target is constant: those add to neither.
 
 import numpy as np
 
-from skmb._criteria._table._counting import count_dense, count_sparse
+from skmb._criteria._table._counting import count_dense, count_packed, count_sparse
 from skmb._criteria._table._g_test import (
     MEMO_SLOTS,
     add_group,
@@ -14,6 +14,7 @@ from skmb._criteria._table._g_test import (
     level_mean,
     stratum_constant,
 )
+from skmb._criteria._table._packing import Packed
 from skmb._criteria._table._simd import LANES
 from skmb._criteria._table._strata import Strata
 from skmb._jit import kernel
@@ -23,6 +24,7 @@ from skmb._jit import kernel
 def scan_dense(
     codes: np.ndarray,
     first: int,
+    packed: Packed,
     n_levels: int,
     weights: np.ndarray,
     strata: Strata,
@@ -30,16 +32,22 @@ def scan_dense(
     g: np.ndarray,
     dof: np.ndarray,
 ) -> None:
-    """Add to `g` and `dof` for ``len(g)`` columns of `codes`, from `first` on."""
+    """Add to `g` and `dof` for ``len(g)`` columns of `codes`, from `first` on.
+
+    They are read from `packed`, unless that is empty.
+    """
     rows, starts, bounds = strata
     counts, margins = np.zeros((n_levels, len(g))), np.zeros((n_levels, len(g)))
-    lanes = np.zeros((n_levels, len(g) + LANES), np.uint8)
+    lanes = np.zeros((n_levels, -(-len(g) // LANES) * LANES), np.uint8)
     memo = np.zeros((MEMO_SLOTS, 4))
     for s in range(len(bounds) - 1):
         if bounds[s + 1] - bounds[s] > 1:
             for group in range(bounds[s], bounds[s + 1]):
                 start, stop = starts[group], starts[group + 1]
-                count_dense(codes, first, weights, rows, start, stop, lanes, counts)
+                if len(packed.cells):
+                    count_packed(packed, rows, start, stop, lanes, counts)
+                else:
+                    count_dense(codes, first, weights, rows, start, stop, counts)
                 add_group(counts, margins, g)
             close_stratum(margins, sizes, bounds[s], bounds[s + 1], memo, g, dof)
 

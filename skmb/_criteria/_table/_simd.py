@@ -1,4 +1,4 @@
-"""Two operations that numba has no words for, in portable LLVM.
+"""Three operations that numba has no words for, in portable LLVM.
 
 LLVM lowers them to whatever the processor has: AVX-512, AVX2, SSE or NEON.
 """
@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 32
+LANES = 64
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
 _VECTOR = ir.VectorType(_BYTE, LANES)
@@ -20,44 +20,69 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> 
     return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
 
 
+def _vector(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+    address = _address(context, builder, kind, array, offset)
+    return builder.bitcast(address, _VECTOR.as_pointer())
+
+
+def _repeated(builder: Any, byte: Any) -> Any:
+    one = builder.insert_element(_VECTOR(None), byte, _INT(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(_INT, LANES)(None))
+
+
 @intrinsic
-def prefetch(_: Any, codes: Any, offset: Any) -> Any:
-    """Start loading ``codes.flat[offset]`` into the cache."""
+def prefetch(_: Any, cells: Any, offset: Any) -> Any:
+    """Start loading ``cells.flat[offset]`` into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, codes, *args)
+        address = _address(context, builder, cells, *args)
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(call, [address, _INT(0), _INT(3), _INT(1)])  # read, keep, data
         return context.get_dummy_value()
 
-    return types.void(codes, types.intp), generate
+    return types.void(cells, types.intp), generate
+
+
+@intrinsic
+def add_multiples(_: Any, cells: Any, at: Any, codes: Any, start: Any, by: Any) -> Any:
+    """For k below `LANES`, do ``cells.flat[at + k] += codes.flat[start + k] * by``."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        target = _vector(context, builder, cells, args[0], args[1])
+        source = _vector(context, builder, codes, args[2], args[3])
+        added = builder.mul(builder.load(source, align=1), _repeated(builder, args[4]))
+        builder.store(
+            builder.add(builder.load(target, align=1), added), target, align=1
+        )
+        return context.get_dummy_value()
+
+    return types.void(cells, types.intp, codes, types.intp, types.uint8), generate
 
 
 @intrinsic
 def add_matches(
-    _: Any, lanes: Any, at: Any, codes: Any, rows: Any, column: Any, level: Any
+    _: Any, lanes: Any, at: Any, cells: Any, rows: Any, byte: Any, mask: Any, value: Any
 ) -> Any:
-    """Count, in `LANES` uint8 counters at once, the cells that equal `level`.
+    """Count, in `LANES` uint8 counters at once, the masked cells that equal `value`.
 
     For each offset in the tuple `rows`, and each k below `LANES`, this does
-    ``lanes.flat[at + k] += codes.flat[offset + column + k] == level``.
+    ``lanes.flat[at + k] += cells.flat[offset + byte + k] & mask == value``.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def vector_at(kind: Any, array: Any, offset: Any) -> Any:
-            address = _address(context, builder, kind, array, offset)
-            return builder.bitcast(address, _VECTOR.as_pointer())
-
-        one = builder.insert_element(_VECTOR(None), args[5], _INT(0))
-        levels = builder.shuffle_vector(one, one, ir.VectorType(_INT, LANES)(None))
-        counters = vector_at(lanes, args[0], args[1])
+        masks, values = _repeated(builder, args[5]), _repeated(builder, args[6])
+        counters = _vector(context, builder, lanes, args[0], args[1])
         total = builder.load(counters, align=1)
         for row in cgutils.unpack_tuple(builder, args[3]):
-            cells = vector_at(codes, args[2], builder.add(row, args[4]))
-            equal = builder.icmp_unsigned("==", builder.load(cells, align=1), levels)
+            vector = _vector(
+                context, builder, cells, args[2], builder.add(row, args[4])
+            )
+            fields = builder.and_(builder.load(vector, align=1), masks)
+            equal = builder.icmp_unsigned("==", fields, values)
             total = builder.add(total, builder.zext(equal, _VECTOR))
         builder.store(total, counters, align=1)
         return context.get_dummy_value()
 
-    return types.void(lanes, types.intp, codes, rows, types.intp, types.uint8), generate
+    index, uint8 = types.intp, types.uint8
+    return types.void(lanes, index, cells, rows, index, uint8, uint8), generate

@@ -1,0 +1,112 @@
+"""Move blocks of neighboring columns at the speed of memory, in either layout."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+
+from skmb._columns._column import Column
+from skmb._columns._table import ArrayTable, Table
+from skmb._jit import kernel
+from skmb._threads import thread_map
+
+_CACHED_CELLS = 2**18
+
+
+def batch_width(shape: tuple[int, ...], most: int, cells: int = _CACHED_CELLS) -> int:
+    """Columns to copy at once: few enough that the copies stay a part of the input."""
+    return max(1, cells // shape[0], min(most, shape[1] // 8))
+
+
+def blocks(table: Table, ignored: np.ndarray) -> Iterator[tuple[int, np.ndarray, bool]]:
+    """Yield neighboring columns of one type as (first position, matrix, ordered)."""
+    n_rows, width = table.shape
+    step = batch_width(table.shape, most=64, cells=4 * _CACHED_CELLS)
+    if isinstance(table, ArrayTable) and table.numbers(0, width) is not None:
+        step = width  # A view of any width is free.
+    for first in range(0, width, step):
+        stop = min(first + step, width)
+        if (values := table.numbers(first, stop)) is not None:
+            flags = values.dtype.kind == "b"
+            yield first, values.view(np.uint8) if flags else values, not flags
+            continue
+        blank = Column("label", np.zeros(n_rows, np.uint8))
+        read = (blank if ignored[j] else table.column(j) for j in range(first, stop))
+        typed = [(column.sortable(), column.ordered) for column in read]
+        for (_, ordered), run in groupby(typed, lambda pair: (pair[0].dtype, pair[1])):
+            values = np.array([array for array, _ in run]).T
+            flags = values.dtype.kind == "b"
+            yield first, values.view(np.uint8) if flags else values, ordered
+            first += values.shape[1]
+
+
+def ranges(
+    values: np.ndarray, n_threads: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each column's least and greatest value, and whether all are whole."""
+    width = values.shape[1]
+    # numpy pays for each row that it reduces, so short rows are laid end to end.
+    fold = max(2**13 // width, 1) if values.flags.c_contiguous else 1
+
+    def reduce(chunks: list[slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        low, high = np.tile(values[0], (2, fold, 1))
+        whole = np.ones(width, bool)
+        for rows in chunks:
+            chunk = values[rows]
+            if values.dtype.kind == "f" and whole.any():
+                whole &= (np.rint(chunk) == chunk).all(axis=0)
+            # Only the last few rows do not fold.
+            chunk = (
+                chunk[:, None] if len(chunk) % fold else chunk.reshape(-1, fold, width)
+            )
+            np.minimum(low, chunk.min(axis=0), out=low)
+            np.maximum(high, chunk.max(axis=0), out=high)
+        return low.min(axis=0), high.max(axis=0), whole
+
+    folded = len(values) - len(values) % fold
+    chunks = [*_row_chunks(values[:folded], fold), slice(folded, None)]
+    shares = _shares(chunks[: -1 if folded == len(values) else None], n_threads)
+    lows, highs, wholes = zip(*thread_map(reduce, shares, n_threads), strict=True)
+    return np.min(lows, axis=0), np.max(highs, axis=0), np.all(wholes, axis=0)
+
+
+def subtract(
+    values: np.ndarray, low: np.ndarray, matrix: np.ndarray, first: int, n_threads: int
+) -> None:
+    """Write ``values - low`` to the columns of `matrix` from `first` on."""
+    features = np.arange(first, first + len(low))
+
+    def write(chunks: list[slice]) -> None:
+        # Columns that are not short overflow here, and are overwritten later.
+        with np.errstate(invalid="ignore", over="ignore"):
+            for rows in chunks:
+                codes = (values[rows] - low).astype(np.uint8, copy=False)
+                if codes.flags.c_contiguous:
+                    matrix[rows, first : first + len(low)] = codes
+                else:
+                    transpose_into(matrix[rows], features, codes.T)
+
+    thread_map(write, _shares(_row_chunks(values), n_threads), n_threads)
+
+
+def _row_chunks(values: np.ndarray, multiple: int = 1) -> list[slice]:
+    """Split rows so that several passes over a chunk read the memory once."""
+    n_rows, width = values.shape
+    step = max(_CACHED_CELLS // width, 1 if values.flags.c_contiguous else 4000)
+    step += -step % multiple
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def _shares(chunks: list[slice], n_threads: int) -> list[list[slice]]:
+    size = -(-len(chunks) // n_threads)
+    return [chunks[start : start + size] for start in range(0, len(chunks), size)]
+
+
+@kernel
+def transpose_into(matrix: np.ndarray, features: np.ndarray, codes: np.ndarray) -> None:
+    """Do ``matrix[:, features] = codes.T``, a few rows at a time to stay in cache."""
+    for start in range(0, len(matrix), 64):
+        for i in range(len(features)):
+            feature = np.uint64(features[i])
+            for row in range(np.uint64(start), np.uint64(min(start + 64, len(matrix)))):
+                matrix[row, feature] = codes[i, row]
