@@ -28,7 +28,8 @@ def grow(
         if len(candidates) == 0 or len(members) >= rules.max_features:
             return
         evidence = criterion.scan(candidates, members)
-        admitted, strength = rules.admits(evidence), rules.strength(evidence)
+        admitted = rules.for_size(len(members) + 1).admits(evidence)
+        strength = rules.strength(evidence)
         best = first_best(strength)
         if not admitted[best] and len(members) >= rules.min_features:
             yield _step("grow", tier, "reject", candidates, evidence, best)
@@ -56,7 +57,7 @@ def shrink(criterion: Criterion, members: list[int], rules: Rules) -> Iterator[S
             return
         evidence = criterion.leave_one_out(members)
         optional = np.array([member not in rules.include for member in members])
-        failing = optional & ~rules.retains(evidence)
+        failing = optional & ~rules.for_size(len(members)).retains(evidence)
         if not failing.any():
             return
         strength, features = rules.strength(evidence), np.array(members)

@@ -1,7 +1,7 @@
 """When a feature may enter or stay, and which one is the best."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,14 @@ class Rules:
     include: tuple[int, ...] = ()
     min_features: int = 0
     max_features: float = math.inf
+    alpha_a_member: float = 0.0
+    loosest_alpha: float = 0.0
+
+    def for_size(self, n_members: int) -> "Rules":
+        """Return the rules for a blanket of this size: alpha rises with each find."""
+        eased = self.alpha_a_member * (n_members - len(self.include))
+        eased = min(eased, self.loosest_alpha)
+        return replace(self, alpha=eased) if eased > (self.alpha or 1) else self
 
     def significant(self, evidence: Evidence) -> np.ndarray:
         log_alpha = 0.0 if self.alpha is None else math.log(self.alpha)

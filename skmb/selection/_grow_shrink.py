@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.stats import entropy
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from skmb._columns import Columns
@@ -23,6 +24,8 @@ GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
     "learn_graph": ["boolean"],
 }
 
+_FALSE_SHARE = 0.25
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -33,7 +36,8 @@ class Prepared:
     target: Columns
     criterion: Criterion
     pool: np.ndarray
-    alpha: float | None
+    levels: dict[str, Any]
+    """The fields of `Rules` that set the level of the test."""
 
 
 class GrowShrinkSelector(BaseSelector):
@@ -54,12 +58,23 @@ class GrowShrinkSelector(BaseSelector):
         columns, target = problem.encode(build.n_bins)
         criterion = Remembering(build(columns, target, problem.n_threads))
         pool = problem.pool(columns)
-        alpha = self.alpha
-        if isinstance(alpha, str):
-            # Half a false discovery, on average, among any number of noise columns.
-            n_candidates = len(without(pool, list(problem.include)))
-            alpha = min(0.01, 0.5 / max(n_candidates, 1))
-        return Prepared(problem, columns, target, criterion, pool, alpha)
+        levels = self._levels(len(without(pool, list(problem.include))) or 1, target)
+        return Prepared(problem, columns, target, criterion, pool, levels)
+
+    def _levels(self, n_candidates: int, target: Columns) -> dict[str, Any]:
+        if self.alpha != "auto":
+            return {"alpha": self.alpha}
+        # Half a false discovery, on average, among any number of noise columns.
+        levels = {"alpha": min(0.01, 0.5 / n_candidates)}
+        if self._criterion_name == "combined":
+            # A raw table holds many weak features, so bound the share of false ones
+            # (Benjamini and Gavrilov, 2009). With many rows, those in doubt say too
+            # little to be worth the risk.
+            counts = np.bincount(target.codes(0), target.weights)
+            bits_in_y = counts.sum() * entropy(counts, base=2)
+            levels["alpha_a_member"] = _FALSE_SHARE / n_candidates
+            levels["loosest_alpha"] = min(0.15, 100 / bits_in_y)
+        return levels
 
     def _rules(
         self, prepared: Prepared, eps_g: float, eps_s: float | None, lam: float = 1.0
@@ -67,11 +82,11 @@ class GrowShrinkSelector(BaseSelector):
         return Rules(
             eps_g,
             eps_g if eps_s is None else eps_s,
-            prepared.alpha,
-            lam,
-            prepared.problem.include,
-            self.min_features,
-            math.inf if self.max_features is None else self.max_features,
+            lam=lam,
+            include=prepared.problem.include,
+            min_features=self.min_features,
+            max_features=math.inf if self.max_features is None else self.max_features,
+            **prepared.levels,
         )
 
     def _select(self, prepared: Prepared, rules: Rules, context: Any) -> None:
@@ -81,6 +96,7 @@ class GrowShrinkSelector(BaseSelector):
         members: list[int] = []
         running = search(criterion, pool, members, rules)
         steps = follow(running, self, context, table, rules)
+        rules = rules.for_size(len(members))
         found = explain(criterion, pool, members, rules, table.shape[1], steps)
         self.alpha_ = rules.alpha
         self.criterion_ = self._criterion_name

@@ -23,7 +23,7 @@ def follow(
         task.call_on_fit_task_end(estimator=selector)
         if selector.verbose:
             eps = rules.eps_g if step.phase == "grow" else rules.eps_s
-            test = "" if rules.alpha is None else _test(step, rules.alpha)
+            test = "" if rules.alpha is None else f", p {np.exp(step.log_p):.2g}"
             print(
                 f"[{perf_counter() - started:7.3f}s] {step.phase} tier {step.tier}: "
                 f"{step.action} {table.label(step.feature)}, CMI {step.bits:.5f} bits "
@@ -33,10 +33,6 @@ def follow(
         removed = sum(step.action == "remove" for step in taken)
         print(f"[{perf_counter() - started:7.3f}s] shrink ends: {removed} removed")
     return taken
-
-
-def _test(step: Step, alpha: float) -> str:
-    return f", p {np.exp(step.log_p):.2g} (alpha {alpha:.2g})"
 
 
 def as_frame(steps: list[Step], table: Table) -> pd.DataFrame:
