@@ -82,9 +82,8 @@ class BlanketDisplay:
         links = [(m, target) for m in members[:half]]
         links += [(target, m) for m in members[half:]]
         nodes = [*members[:half], target, *members[half:]]
-        return cls(Graph.from_edges(undirected=links, nodes=nodes), target, None).plot(
-            ax
-        )
+        star = Graph.from_edges(undirected=links, nodes=nodes)
+        return cls(star, target, None).plot(ax)
 
     @classmethod
     def from_graph(cls, graph: Any, var: Hashable, *, ax: Axes | None = None) -> Self:

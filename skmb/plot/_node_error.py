@@ -67,9 +67,8 @@ class NodeErrorDisplay:
         NodeErrorDisplay
             The display.
         """
-        return cls(compare(truth, estimate, per_node=True).per_node or {}).plot(
-            ax, top=top
-        )
+        per_node = compare(truth, estimate, per_node=True).per_node or {}
+        return cls(per_node).plot(ax, top=top)
 
     def plot(self, ax: Axes | None = None, *, top: int | None = 25) -> Self:
         """Draw the display.

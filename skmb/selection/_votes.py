@@ -21,7 +21,7 @@ def elect(
     A ballot that did not pick a feature still backs it, if any fit found that it can
     swap with one of the picks. A pick backs one winner only: one of a group is enough.
     """
-    alike = defaultdict(set)
+    alike: dict[int, set[int]] = defaultdict(set)
     for ballot in ballots:
         for pick, others in ballot.items():
             alike[pick] |= others
@@ -37,7 +37,8 @@ def elect(
         if max(frequencies[feature], len(backers) / len(ballots)) >= threshold:
             winners.append(feature)
             for picks in backers:
-                picks.remove(feature if feature in picks else next(p for p in picks if p in group))
+                swappable = [pick for pick in picks if pick in group]
+                picks.remove(feature if feature in picks else swappable[0])
     return winners
 
 
