@@ -11,10 +11,12 @@ MAX_CANDIDATES = 48
 """A parent set is a bit mask over its child's candidates. A key has the child above."""
 
 MASK = (1 << MAX_CANDIDATES) - 1
-_OPEN = 28
+# Candidates that other variables may force on a variable.
+_MOST_IMPOSED = 28
 # A set is dropped if a part of it scores this much better.
-SLACK = 4.0
-CSLACK = 3.0
+_SLACK = 4.0
+# A variable is no candidate if it loses more than this as a parent.
+_CANDIDATE_SLACK = 3.0
 
 
 class Lists(NamedTuple):
@@ -44,14 +46,14 @@ class Families:
         )
         # How many candidates each key has been extended by.
         self._extended: dict[int, int] = {}
-        self._scouted: set[int] = set()
 
     def link(self, pairs: np.ndarray) -> None:
         """Make each pair candidates of each other, in turn, while there is room."""
         slots = self.lists.slots
         for pair in pairs[slots[pairs[:, 0], pairs[:, 1]] < 0].tolist():
             # A hub keeps some room for the candidates that it picks itself.
-            for (child, parent), room in ((pair, MAX_CANDIDATES), (pair[::-1], _OPEN)):
+            turns = (pair, MAX_CANDIDATES), (pair[::-1], _MOST_IMPOSED)
+            for (child, parent), room in turns:
                 slot = self.n_candidates[child]
                 if slots[child, parent] < 0 and slot < room:
                     slots[child, parent], self.candidates[child, slot] = slot, parent
@@ -70,7 +72,7 @@ class Families:
         gains = (scores[:, 1:] - scores[:, :1]).round(6)
         best = np.argsort(-gains, axis=1, kind="stable")[:, :most]
         best_gains = np.take_along_axis(gains, best, axis=1)
-        task, rank = np.nonzero(best_gains > -CSLACK)
+        task, rank = np.nonzero(best_gains > -_CANDIDATE_SLACK)
         turns = np.lexsort((-best_gains[task, rank], rank))
         self.link(np.c_[children[task], best[task, rank]][turns])
         return gains
@@ -106,12 +108,12 @@ class Families:
             self.lists = lists._replace(
                 masks=np.pad(lists.masks, padding), scores=np.pad(lists.scores, padding)
             )
-        _insert(self.lists, children, masks, scores.round(6), SLACK)
+        _insert(self.lists, children, masks, scores.round(6))
 
 
 @kernel
 def _insert(
-    lists: Lists, children: np.ndarray, bases: np.ndarray, found: np.ndarray, slack: float
+    lists: Lists, children: np.ndarray, bases: np.ndarray, found: np.ndarray
 ) -> None:
     """File the sets that were scored, unless known already or beaten by a subset."""
     masks, scores, sizes, used, _ = lists
@@ -119,13 +121,13 @@ def _insert(
         child = children[task]
         for j in range(found.shape[1]):
             mask, score = bases[task] | (1 << j >> 1), found[task, j]
-            wanted, place = score > found[task, 0] - slack, 0
+            wanted, place = score > found[task, 0] - _SLACK, 0
             for i in range(sizes[child] if wanted else 0):
                 other = masks[child, i]
                 if scores[child, i] < score:
                     break
                 place += 1
-                beaten = other & ~mask == 0 and scores[child, i] > score + slack
+                beaten = other & ~mask == 0 and scores[child, i] > score + _SLACK
                 if other == mask or beaten:
                     wanted = False
                     break

@@ -7,16 +7,16 @@ import numpy as np
 
 from skmb._search import Criterion, without
 
-WHOLE = 80
+_WHOLE = 80
 """A table with at most this many usable columns is its own neighborhood."""
 
-MOST_COLUMNS = 250
+_MOST_COLUMNS = 250
 
 # Leads are only candidates for the score, so the test that finds them is lenient.
 _LOG_ALPHA = math.log(0.02)
-TARGET_LEADS, TARGET_TIERS = 16, 48
-MEMBER_LEADS, MEMBER_TIERS = 5, 5
-LATER_LEADS = 3
+_TARGET_LEADS, _TARGET_TIERS = 16, 48
+_MEMBER_LEADS, _MEMBER_TIERS = 5, 5
+_LATER_LEADS = 3
 
 
 class Neighborhood:
@@ -38,10 +38,10 @@ class Neighborhood:
         self._found: set[int] = set()
         self._visited: set[int] = set()
         self.full = False
-        if len(others := without(pool, self._include)) <= WHOLE:
+        if len(others := without(pool, self._include)) <= _WHOLE:
             self._found.update(others.tolist())
         else:
-            self.widen(self._follow(criterion, pool, TARGET_LEADS, TARGET_TIERS))
+            self.widen(self._follow(criterion, pool, _TARGET_LEADS, _TARGET_TIERS))
 
     @property
     def features(self) -> list[int]:
@@ -53,16 +53,16 @@ class Neighborhood:
         if len(without(self._pool, self.features)) == 0:
             return False
         # A hub's children may outnumber any fixed number of leads.
-        most = TARGET_LEADS + 2 * len(members)
+        most = _TARGET_LEADS + 2 * len(members)
         self._add(_leads(self._criterion, self._pool, [], most)[0])
         for member in members:
             if member not in self._visited and not self.full:
                 self._visited.add(member)
                 others = without(self._pool, [member])
                 own = self._criterion_of(member)
-                self._follow(own, others, MEMBER_LEADS, MEMBER_TIERS)
+                self._follow(own, others, _MEMBER_LEADS, _MEMBER_TIERS)
                 # A spouse may say nothing about the child unless the target is known.
-                self._add(_leads(self._criterion, others, [member], LATER_LEADS)[0])
+                self._add(_leads(self._criterion, others, [member], _LATER_LEADS)[0])
         return len(self._found) > size
 
     def _follow(
@@ -71,7 +71,7 @@ class Neighborhood:
         """Grow a set as IAMB would, add each tier's best few, and return the set."""
         path: list[int] = []
         while len(path) < n_tiers:
-            most = LATER_LEADS if path else n_leads
+            most = _LATER_LEADS if path else n_leads
             leads, log_p = _leads(criterion, without(pool, path), path, most)
             self._add(leads)
             if not leads or log_p[0] > -math.log(2 * len(pool)):
@@ -82,7 +82,7 @@ class Neighborhood:
     def _add(self, features: Iterable[int]) -> None:
         for feature in features:
             if feature not in self._found and feature not in self._include:
-                self.full = len(self._found) == MOST_COLUMNS
+                self.full = len(self._found) == _MOST_COLUMNS
                 if not self.full:
                     self._found.add(feature)
 

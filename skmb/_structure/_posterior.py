@@ -9,14 +9,15 @@ from skmb._structure._families import MAX_CANDIDATES, Families
 from skmb._structure._orders import Chain
 from skmb._structure._score import FamilyScore
 
-N_CHAINS = 2
-N_COOLING = 30
-N_SAMPLES = 30
-HOT = 0.004
-PROMISING = (10, 4, 3, 2)
-RESCOUT = 4
-GO = 0
-EXPLORE = 1
+_N_CHAINS = 2
+_N_COOLING_SWEEPS = 30
+_N_SAMPLING_SWEEPS = 30
+# Scores grow with the rows, and so must the heat that lets a chain cross a valley.
+_HEAT_A_ROW = 0.004
+# Candidates that a variable takes alone, then after its best parent, and so on.
+_CANDIDATES_A_TIER = (10, 4, 3, 2)
+# In these sweeps, it takes a few more that go well with the parents it has then.
+_SCOUTING_SWEEPS, _LATE_CANDIDATES = (15, 27), 4
 
 
 @dataclass(frozen=True)
@@ -38,44 +39,36 @@ def sample_graphs(
 ) -> Posterior:
     """Anneal a few chains, and let each draw graphs. Edges lie among any `links`."""
     families, everyone = Families(score), np.arange(score.n_variables)
-    ranking = everyone
     if links is None:
         ranking = _scout_greedily(families, everyone)
     else:
+        ranking = everyone
         families.link(links)
     families.extend(everyone << MAX_CANDIDATES)
-    hottest = max(HOT * score.n_rows, 2.0)
-    chains = [Chain(families, ranking, rng) for _ in range(N_CHAINS)]
-    seen = set()
+
+    chains = [Chain(families, ranking, rng) for _ in range(_N_CHAINS)]
+    hottest = max(_HEAT_A_ROW * score.n_rows, 2.0)
+    scouted: set[int] = set()
     for chain in chains:
-        for step, temperature in enumerate(np.geomspace(hottest, 1, N_COOLING)):
-            chain.sweep(temperature)
+        for sweep, heat in enumerate(np.geomspace(hottest, 1, _N_COOLING_SWEEPS)):
+            chain.sweep(heat)
             masks, _ = chain.graph(best=True)
-            if links is None and step in (N_COOLING // 2, N_COOLING - 3):
-                keys = (everyone << MAX_CANDIDATES | masks).tolist()
-                fresh = np.array([key not in seen for key in keys]) & (masks > 0)
-                seen.update(keys)
-                if fresh.any():
-                    parents = families.parents(everyone[fresh], masks[fresh])
-                    families.scout(everyone[fresh], parents, RESCOUT)
-                    families.extend(everyone << MAX_CANDIDATES)
+            if links is None and sweep in _SCOUTING_SWEEPS:
+                _scout_around(families, masks, scouted)
             chain.explore(masks)
-        progress('anneal')
+        progress("anneal")
+
     draws, modes, totals = [], [], []
     for chain in chains:
-        for step in range(N_SAMPLES):
+        for _ in range(_N_SAMPLING_SWEEPS):
             chain.sweep(1.0)
-            for _ in range(2):
-                drawn = chain.graph()[0]
-                draws.append(families.parents(everyone, drawn))
+            drawn = [chain.graph()[0], chain.graph()[0]]
+            draws += [families.parents(everyone, masks) for masks in drawn]
             masks, scores = chain.graph(best=True)
             modes.append(families.parents(everyone, masks))
             totals.append(scores.sum())
-            if EXPLORE:
-                chain.explore(masks if EXPLORE == 1 else drawn)
-        progress('sample')
-    global DEBUG
-    DEBUG = families, np.reshape(totals, (N_CHAINS, -1))
+            chain.explore(drawn[0])
+        progress("sample")
     modes = [modes[i] for i in np.argsort(-np.round(totals, 4), kind="stable")]
     return Posterior(draws, modes, families.n_candidates == MAX_CANDIDATES)
 
@@ -86,13 +79,25 @@ def _scout_greedily(families: Families, everyone: np.ndarray) -> np.ndarray:
     Returns the variables in an order that does not depend on that of the columns.
     """
     children, parents = everyone, np.empty((len(everyone), 0), np.int64)
-    for tier, most in enumerate(PROMISING):
+    for tier, most in enumerate(_CANDIDATES_A_TIER):
         gains = families.scout(children, parents, most)
         if tier == 0:
-            ranking = np.argsort(gains.sum(axis=1, where=gains > -np.inf).round(3), kind="stable")
-        growing = gains.max(axis=1) > -GO
+            relatedness = gains.sum(axis=1, where=gains > -np.inf).round(3)
+        growing = gains.max(axis=1) > 0
         children = children[growing]
         parents = np.c_[parents, gains.argmax(axis=1)][growing]
         if not growing.any():
             break
-    return ranking
+    return np.argsort(relatedness, kind="stable")
+
+
+def _scout_around(families: Families, masks: np.ndarray, scouted: set[int]) -> None:
+    """Seek more candidates for the families of a graph that were not `scouted` yet."""
+    everyone = np.arange(len(masks))
+    keys = (everyone << MAX_CANDIDATES | masks).tolist()
+    children = everyone[(masks > 0) & [key not in scouted for key in keys]]
+    scouted.update(keys)
+    if len(children):
+        parents = families.parents(children, masks[children])
+        families.scout(children, parents, _LATE_CANDIDATES)
+        families.extend(everyone << MAX_CANDIDATES)

@@ -10,12 +10,11 @@ from skmb._jit import kernel
 from skmb._structure._terms import terms_of
 from skmb._structure._variables import Variable
 
-COLLINEAR = 1e-10
+_COLLINEAR = 1e-10
 _MOST_TERMS = 128
 _CELLS_A_PASS = 2**22
 # The least prior variance of a coefficient, in units of its sampling variance.
-LEAST_SIGNAL = 10.0
-SHARP = 4.0
+_LEAST_SIGNAL = 10.0
 
 
 class _Design(NamedTuple):
@@ -28,8 +27,6 @@ class _Design(NamedTuple):
     n_responses: np.ndarray
     entropies: np.ndarray
     n: float
-    least_signal: float
-    sharp: float
 
 
 class RegressionScore:
@@ -56,7 +53,6 @@ class RegressionScore:
             n_responses,
             np.array([t.entropy for t in terms]),
             float(weights.sum()),
-            LEAST_SIGNAL, SHARP
         )
         straight = curved._replace(
             n_terms=n_straight, n_responses=np.minimum(n_responses, n_straight)
@@ -81,7 +77,7 @@ def _regress(
     extras: np.ndarray,
     gains: np.ndarray,
 ) -> None:
-    gram, tails, first, n_terms, n_responses, entropies, n, least_signal, sharp = design
+    gram, tails, first, n_terms, n_responses, entropies, n = design
     # A Cholesky factor, row by row: the parents' terms, the extra's, the child's.
     terms = np.empty(2 * _MOST_TERMS, np.int64)
     factor = np.empty((2 * _MOST_TERMS, 2 * _MOST_TERMS), np.float64)
@@ -99,7 +95,7 @@ def _regress(
                 for term in range(first[variable], first[variable] + n_terms[variable]):
                     # Two heavy tails that meet in a few rows would pass for an effect.
                     if tails[term] * tail <= max(n / 4, 10) and k < _MOST_TERMS:
-                        k += _append(gram, terms, factor, k, term) > COLLINEAR
+                        k += _append(gram, terms, factor, k, term) > _COLLINEAR
             if j < 0:
                 rank = k
             elif 2 * k >= n or k == _MOST_TERMS:
@@ -108,18 +104,16 @@ def _regress(
                 gain = nats = 0.0
                 for r in range(n_responses[child]):
                     left = _append(gram, terms, factor, k + r, first[child] + r)
-                    left = max(left, COLLINEAR)
-                    g = max((1 - left) / left * (n - 1 - k) / k - 1, least_signal)
+                    left = max(left, _COLLINEAR)
+                    g = max((1 - left) / left * (n - 1 - k) / k - 1, _LEAST_SIGNAL)
                     gain += (n - 1 - k) / 2 * math.log(1 + g)
                     gain -= (n - 1) / 2 * math.log(1 + g * left)
                     nats -= math.log(left) / 2
                 # A Gaussian likelihood knows no bound, but levels hold only so much.
                 if entropies[child] < np.inf and nats > 1e-12:
-                    most = entropies[child]
-                    if sharp == 1:
-                        gain -= n * (nats + most * math.expm1(-nats / most))
-                    else:
-                        gain -= n * (nats - nats / (1 + (nats / most) ** sharp) ** (1 / sharp))
+                    gain -= n * (
+                        nats - (nats**-4.0 + entropies[child] ** -4.0) ** -0.25
+                    )
                 gains[task, j] = gain
 
 
@@ -136,5 +130,5 @@ def _append(
         factor[k, a] = x * factor[a, a]
         left -= factor[k, a] * factor[k, a]
     # The diagonal is kept inverted, and is 0 for a term that adds nothing.
-    terms[k], factor[k, k] = term, 1 / math.sqrt(left) if left > COLLINEAR else 0.0
+    terms[k], factor[k, k] = term, 1 / math.sqrt(left) if left > _COLLINEAR else 0.0
     return left

@@ -4,20 +4,14 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import gammaln
 
 from skmb._structure._regression_score import RegressionScore
-from skmb._structure._table_score import TableScore
+from skmb._structure._tables import TableScore
 from skmb._structure._variables import Variable
 from skmb._threads import thread_map
 
-EDGE = 0.75
-EDGE0 = 0.0
-PLUS = 15
-FACT = 0.0
-REG = 1
-SPLIT = 1
-REGW = 0.0
+# An edge costs 0.75 ln(columns + 15): even a narrow table is seldom a complete graph.
+_COST_POWER, _COST_OFFSET = 0.75, 15
 _FAMILIES_A_BATCH = 2**14
 
 
@@ -38,10 +32,11 @@ class FamilyScore:
     ) -> None:
         self.n_variables, self.n_rows = len(variables), float(weights.sum())
         self._table = TableScore(variables, weights)
-        self._regression = RegressionScore(variables, weights) if REG == 2 or not all(v.discrete for v in variables) else None
-        self._counted = np.array([v.discrete for v in variables])
-        self._penalty, self._n_threads = penalty, n_threads
-        self._edge_cost = EDGE * math.log(n_columns + PLUS) + EDGE0
+        self._discrete = np.array([variable.discrete for variable in variables])
+        if not self._discrete.all():
+            self._regression = RegressionScore(variables, weights)
+        self._edge_cost = penalty * _COST_POWER * math.log(n_columns + _COST_OFFSET)
+        self._n_threads = n_threads
 
     def __call__(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
@@ -60,28 +55,30 @@ class FamilyScore:
                 np.array(part[start : start + step], np.int64, order="C")
                 for part in (children, parents, extras)
             ]
-            if self._regression is None:
-                return self._table.gains(*batch)
-            gains = self._table.gains(*batch), self._additive(*batch) - REGW
-            return np.logaddexp(*gains) - math.log1p(math.exp(-REGW))
+            gains = self._table.gains(*batch)
+            if self._discrete.all():
+                return gains
+            return np.logaddexp(gains, self._additive_gains(*batch)) - math.log(2)
 
         starts = range(0, len(children), step)
         scores = np.concatenate(thread_map(score, starts, self._n_threads))
         n_parents = (parents >= 0).sum(axis=1, keepdims=True)
-        scores[:, :1] -= self._cost(n_parents)
-        scores[:, 1:] -= np.where(extras < 0, np.inf, self._cost(n_parents + 1))
+        scores -= self._edge_cost * n_parents
+        scores[:, 1:] -= np.where(extras < 0, np.inf, self._edge_cost)
         return scores
 
-    def _additive(self, children, parents, extras):
+    def _additive_gains(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        """Regress, but count what a discrete child owes to its discrete parents."""
         gains = self._regression.gains(children, parents, extras)
-        if SPLIT and (counted := self._counted[children]).any():
+        if (counted := self._discrete[children]).any():
             c, p, e = children[counted], parents[counted], extras[counted]
-            p, e = np.where(self._counted[p], p, -1), np.where(self._counted[e], e, -1)
+            p, e = (
+                np.where(self._discrete[p], p, -1),
+                np.where(self._discrete[e], e, -1),
+            )
             exact = self._table.gains(c, p, e) - self._regression.gains(c, p, e)
             exact[:, 1:] = np.where(e < 0, exact[:, :1], exact[:, 1:])
             gains[counted] += exact
         return gains
-
-    def _cost(self, n_parents: np.ndarray) -> np.ndarray:
-        n = np.minimum(n_parents, 4)
-        return self._penalty * (self._edge_cost * n_parents - FACT * (gammaln(n + 1) + (n_parents - n) * math.log(4)))

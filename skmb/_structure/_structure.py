@@ -48,7 +48,7 @@ class Structure:
             ends = self.originals[links]
             usable = (ends >= 0).all(axis=1) & (ends[:, 0] != ends[:, 1])
             links = np.searchsorted(searched, ends[usable])
-        distinct = [variables[i] for i in searched]
+        distinct = [variables[i] for i in searched.tolist()]
         score = FamilyScore(distinct, weights, n_columns, penalty, n_threads)
         posterior = sample_graphs(score, np.random.default_rng(seed), links, progress)
         self.crowded[searched] = posterior.crowded

@@ -64,7 +64,9 @@ class Variable:
             return None
         levels = np.arange(n_levels, dtype=np.int32)
         mirrored = np.where(self.gaps, levels, (~self.gaps).sum() - 1 - levels)
-        return min(self.codes.tobytes(), mirrored.astype(np.int32)[self.codes].tobytes())
+        return min(
+            self.codes.tobytes(), mirrored.astype(np.int32)[self.codes].tobytes()
+        )
 
 
 def originals(variables: Sequence[Variable]) -> np.ndarray:

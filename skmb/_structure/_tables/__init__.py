@@ -1,0 +1,5 @@
+"""Score a family from the table of its child against its parents' configurations."""
+
+from skmb._structure._tables._score import TableScore
+
+__all__ = ["TableScore"]

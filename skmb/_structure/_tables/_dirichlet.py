@@ -1,0 +1,100 @@
+"""The free model: each configuration has a distribution of its own."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from skmb._jit import kernel
+from skmb._structure._tables._counting import Tables
+from skmb._structure._tables._levels import Levels
+
+# A family averages over these Dirichlet priors. Weak ones suit near-deterministic
+# tables, and strong ones suit weak effects. Each has:
+_STRENGTHS, _GROWTHS, _UNIFORM_SHARES = np.transpose(
+    [
+        # its worth in rows, for a child of three levels; the power of the child's
+        # levels by which that grows; the share of its mean that is uniform, the rest
+        # being the child's own marginal.
+        (0.1, 0.0, 0.7),
+        (0.6, 0.0, 0.7),
+        (2.0, 0.0, 1.0),
+        (2.0, 0.3, 0.2),
+        (6.0, 0.6, 1.0),
+        (6.0, 0.6, 0.1),
+        (20.0, 0.8, 0.05),
+        (60.0, 1.0, 0.0),
+    ]
+)
+N_PRIORS = len(_STRENGTHS)
+_MOST_TABULATED = 2**16
+
+
+class Priors(NamedTuple):
+    """Each prior's pseudo-count of each level, then each variable's sum of them."""
+
+    counts: np.ndarray
+    log_gamma: np.ndarray
+    rising: np.ndarray
+    """ln Γ(pseudo-count + k) − ln Γ(pseudo-count) for small whole k."""
+
+
+def prior_means(levels: Levels) -> np.ndarray:
+    """Return each level's chance under each prior."""
+    n_levels = np.diff(levels.first)
+    uniform = np.repeat(1 / n_levels, n_levels)
+    marginal = levels.sizes / levels.weights.sum()
+    return np.outer(uniform, _UNIFORM_SHARES) + np.outer(marginal, 1 - _UNIFORM_SHARES)
+
+
+def make_priors(levels: Levels) -> Priors:
+    n_levels = np.diff(levels.first)
+    strengths = _STRENGTHS * (n_levels[:, None] / 3) ** _GROWTHS
+    counts = prior_means(levels) * np.repeat(strengths, n_levels, axis=0)
+    counts = np.vstack([counts, strengths])
+    depth = min(max(_MOST_TABULATED // len(counts), 4), 128)
+    rising = np.zeros((len(counts), depth, N_PRIORS))
+    steps = np.log(counts[:, None] + np.arange(depth - 1)[:, None])
+    np.cumsum(steps, axis=1, out=rising[:, 1:])
+    return Priors(counts, gammaln(counts), rising)
+
+
+@kernel
+def score_free(
+    priors: Priors, whole: int, tables: Tables, start: int, stop: int, out: np.ndarray
+) -> None:
+    """Add each table's log likelihood under each prior to ``out[table, prior]``.
+
+    `whole` is the row of `priors` that sums up the child's levels.
+    """
+    pseudo, at_zero, rising = priors
+    for j in range(start, stop):
+        n_entries = tables.first_entry[j + 1] - tables.first_entry[j]
+        n_units = tables.first_unit[j + 1] - tables.first_unit[j]
+        # Entries make the numerator, and units the denominator.
+        for i in range(n_entries + n_units):
+            if i < n_entries:
+                entry = tables.first_entry[j] + i
+                sign, count, y = 1.0, tables.counts[entry], tables.child_level[entry]
+            else:
+                unit = tables.first_unit[j] + i - n_entries
+                sign, count, y = -1.0, tables.sizes[unit], whole
+            if count < rising.shape[1] and count == int(count):
+                for s in range(N_PRIORS):
+                    out[j, s] += sign * rising[y, int(count), s]
+            else:
+                for s in range(N_PRIORS):
+                    out[j, s] += sign * (
+                        log_gamma(count + pseudo[y, s]) - at_zero[y, s]
+                    )
+
+
+@kernel
+def log_gamma(x: float) -> float:
+    """Return ln Γ(x), by Stirling's series where that is exact to 1e-9."""
+    if x < 16:
+        return math.lgamma(x)
+    inverse = 1 / x
+    series = inverse * (1 / 12 - inverse * inverse / 360)
+    return (x - 0.5) * math.log(x) - x + 0.9189385332046727 + series

@@ -1,0 +1,218 @@
+"""The additive model: a multinomial logit with an effect for each parent's level.
+
+The free model pays for every configuration of the parents, and this one only for their
+levels. It is fitted by proportional scaling, which needs no exponentials.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from skmb._jit import kernel
+from skmb._structure._tables._counting import Cells, Tables
+from skmb._structure._tables._levels import Levels
+
+MOST_LEVELS = 16
+"""Of the child, and of each parent. More would leave too few rows to an effect."""
+
+# Rows added to each count, which keep an effect finite where a count is 0.
+_SMOOTHING = 0.3
+# Each parent's effects have a normal prior with one of these variances.
+_SMALL, _LARGE = 0.4, 4.0
+_MOST_SWEEPS = 12
+_CONVERGED = 0.1
+
+
+class Logit(NamedTuple):
+    """Room for a fit, and for that of the family's own table, which starts the rest."""
+
+    n_levels: np.ndarray
+    """Of each parent."""
+    levels: np.ndarray
+    """By parent and unit."""
+    chances: np.ndarray
+    """By unit and level of the child."""
+    observed: np.ndarray
+    """Counts by parent, its level and the child's level."""
+    effects: np.ndarray
+    """Factors on the child's marginal, laid out as `observed`."""
+    work: np.ndarray
+    row_of: np.ndarray
+    """By configuration: one of its rows."""
+    own_unit: np.ndarray
+    """By configuration: its unit in the family's own table."""
+    own_chances: np.ndarray
+    own_effects: np.ndarray
+
+    @classmethod
+    def empty(cls, cells: Cells, n_parents: int) -> "Logit":
+        n_rows, square = len(cells.of_row), (MOST_LEVELS, MOST_LEVELS)
+        chances, own_chances = np.empty((2, n_rows, MOST_LEVELS))
+        observed, effects, own_effects = np.empty((3, n_parents + 1, *square))
+        row_of, own_unit = np.empty((2, len(cells.sizes)), np.int64)
+        levels = np.empty((n_parents + 1, n_rows), np.uint8)
+        fit = np.empty(n_parents + 1, np.int64), levels, chances, observed, effects
+        return cls(*fit, np.empty(square), row_of, own_unit, own_chances, own_effects)
+
+
+@kernel
+def score_logit(
+    index: Levels,
+    child: int,
+    parents: np.ndarray,
+    extras: np.ndarray,
+    cells: Cells,
+    tables: Tables,
+    start: int,
+    stop: int,
+    logit: Logit,
+    out: np.ndarray,
+) -> None:
+    """Set ``out[table]`` to the log Bayes factor against the child's marginal.
+
+    `parents` has no padding. A table whose extra parent adds only noise is skipped.
+    """
+    n_levels, levels, chances, observed, effects, _, row_of, own_unit, _, _ = logit
+    m, first = len(parents), index.first[child]
+    sizes = index.sizes[first : index.first[child + 1]]
+    n_classes, n = len(sizes), 0.0
+    for y in range(n_classes):
+        n += sizes[y]
+    if start == 0:
+        for row in range(len(cells.of_row)):
+            row_of[cells.configuration[cells.of_row[row]]] = row
+        for a in range(m):
+            n_levels[a] = index.first[parents[a] + 1] - index.first[parents[a]]
+
+    for j in range(start, stop):
+        low, n_units = tables.first_unit[j], tables.first_unit[j + 1]
+        n_units -= low
+        if j > 0 and n_units:
+            n_levels[m] = index.first[extras[j - 1] + 1] - index.first[extras[j - 1]]
+        if n_units == 0 or (j > 0 and n_levels[m] > MOST_LEVELS):
+            continue
+        new, n_parents = (m, m + 1) if j > 0 else (0, m)
+        for u in range(n_units):
+            configuration = tables.configuration[low + u]
+            if j == 0:
+                own_unit[configuration] = u
+            for a in range(m):
+                levels[a, u] = index.codes[parents[a], row_of[configuration]]
+            levels[m, u] = tables.extra_level[low + u]
+            for y in range(n_classes):
+                own = logit.own_chances[own_unit[configuration], y]
+                chances[u, y] = own if j > 0 else sizes[y] / n
+        for a in range(n_parents):
+            for level in range(n_levels[a]):
+                for y in range(n_classes):
+                    effects[a, level, y] = logit.own_effects[a, level, y]
+                    if a >= new:
+                        observed[a, level, y], effects[a, level, y] = 0, 1
+        for entry in range(tables.first_entry[j], tables.first_entry[j + 1]):
+            u, y = tables.unit[entry] - low, tables.child_level[entry] - first
+            for a in range(new, n_parents):
+                observed[a, levels[a, u], y] += tables.counts[entry]
+
+        units = tables.sizes[low : low + n_units]
+        if _fit(logit, n_parents, n_classes, units, j > 0):
+            out[j] = _evidence(logit, n_parents, n_classes, units, sizes[0] / n)
+        if j == 0:
+            for y in range(n_classes):
+                for u in range(n_units):
+                    logit.own_chances[u, y] = chances[u, y]
+                for a in range(m):
+                    for level in range(n_levels[a]):
+                        logit.own_effects[a, level, y] = effects[a, level, y]
+
+
+@kernel
+def _fit(
+    logit: Logit, n_parents: int, n_classes: int, sizes: np.ndarray, warm: bool
+) -> bool:
+    """Scale the effects until they give the observed counts. Return if it was done.
+
+    If `warm`, the chances and effects are those of a fit without the last parent.
+    """
+    n_levels, levels, chances, observed, effects, expected = logit[:6]
+    for sweep in range(_MOST_SWEEPS):
+        misfit = 0.0
+        for a in range(n_parents - 1, -1, -1):
+            for level in range(n_levels[a]):
+                for y in range(n_classes):
+                    expected[level, y] = 0
+            for unit in range(len(sizes)):
+                for y in range(n_classes):
+                    expected[levels[a, unit], y] += sizes[unit] * chances[unit, y]
+            for level in range(n_levels[a]):
+                for y in range(n_classes):
+                    wanted = observed[a, level, y] + _SMOOTHING
+                    got = expected[level, y] + _SMOOTHING * effects[a, level, y]
+                    misfit += 2 * (wanted - got) ** 2 / (wanted + got)
+                    expected[level, y] = wanted / got
+                    effects[a, level, y] *= wanted / got
+            # Most extra parents explain no more than noise does.
+            noise = 2 * (n_levels[a] - 1) * (n_classes - 1)
+            if warm and sweep == 0 and a == n_parents - 1 and misfit < noise:
+                return False
+            for unit in range(len(sizes)):
+                total = 0.0
+                for y in range(n_classes):
+                    chances[unit, y] *= expected[levels[a, unit], y]
+                    total += chances[unit, y]
+                total = 1 / total
+                for y in range(n_classes):
+                    chances[unit, y] *= total
+        if misfit < _CONVERGED:
+            break
+    return True
+
+
+@kernel
+def _evidence(
+    logit: Logit, n_parents: int, n_classes: int, sizes: np.ndarray, first_share: float
+) -> float:
+    """Return a fit's gain in log likelihood, less what its effects cost."""
+    n_levels, levels, chances, observed, effects, work = logit[:6]
+    # Each unit's normalizer follows from the chance of any one level of the child.
+    gain = 0.0
+    for unit in range(len(sizes)):
+        odds = first_share
+        for a in range(n_parents):
+            odds *= effects[a, levels[a, unit], 0]
+        gain += sizes[unit] * math.log(chances[unit, 0] / odds)
+    for a in range(n_parents):
+        # The size of the effects, less what is common to a row or a column of them.
+        squares = total = 0.0
+        for level in range(n_levels[a]):
+            row = 0.0
+            for y in range(n_classes):
+                work[level, y] = math.log(effects[a, level, y])
+                gain += observed[a, level, y] * work[level, y]
+                row += work[level, y]
+                squares += work[level, y] * work[level, y]
+            squares -= row * row / n_classes
+            total += row
+        for y in range(n_classes):
+            column = 0.0
+            for level in range(n_levels[a]):
+                column += work[level, y]
+                work[level, y] = 0
+            squares -= column * column / n_levels[a]
+        squares += total * total / (n_levels[a] * n_classes)
+
+        # Laplace's approximation, as if the effects were estimated one by one.
+        for unit in range(len(sizes)):
+            for y in range(n_classes):
+                chance = chances[unit, y]
+                work[levels[a, unit], y] += sizes[unit] * chance * (1 - chance)
+        free = (1 - 1 / n_levels[a]) * (1 - 1 / n_classes)
+        small, large = squares / _SMALL, squares / _LARGE
+        for level in range(n_levels[a]):
+            for y in range(n_classes):
+                information = work[level, y] * n_classes / (n_classes - 1)
+                small += free * math.log(1 + _SMALL * information)
+                large += free * math.log(1 + _LARGE * information)
+        gain += math.log((1 + math.exp(-abs(small - large) / 2)) / 2)
+        gain -= min(small, large) / 2
+    return gain

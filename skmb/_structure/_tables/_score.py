@@ -1,0 +1,108 @@
+"""Average three models of a family's table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skmb._jit import kernel
+from skmb._structure._tables._counting import Cells, Tables, split_rows, tabulate
+from skmb._structure._tables._dirichlet import (
+    N_PRIORS,
+    Priors,
+    make_priors,
+    prior_means,
+    score_free,
+)
+from skmb._structure._tables._gate import score_gate
+from skmb._structure._tables._levels import Levels, index_levels
+from skmb._structure._tables._logit import MOST_LEVELS, Logit, score_logit
+from skmb._structure._variables import Variable
+
+# The prior chances of the free model, the additive one and the gate.
+_CHANCES = np.array([0.4, 0.4, 0.2])
+
+
+class TableScore:
+    """The free model fits any table. Where a simpler one fits, it needs fewer rows."""
+
+    def __init__(self, variables: Sequence[Variable], weights: np.ndarray) -> None:
+        levels = self._levels = index_levels(variables, weights)
+        self._priors, self._n = make_priors(levels), weights.sum()
+        self._few_levels = np.diff(levels.first) <= MOST_LEVELS
+        self._classes = self._few_levels & [v.discrete for v in variables]
+
+        nobody = np.empty((len(variables), 0), np.int64)
+        alone = self._models(np.arange(len(variables)), nobody, nobody)[0][:, 0]
+        self._alone = _log_mean_exp(alone)
+        sizes, starts = levels.sizes[:, None], levels.first[:-1]
+        # The marginal in a prior was fitted to these very rows, which a parent with a
+        # level for each row would pass off as a gain of its own.
+        by_means = np.add.reduceat(sizes * np.log(prior_means(levels)), starts)
+        self._unearned = np.maximum(by_means - self._alone[:, None], 0)
+
+    def gains(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
+        free, n_units, logit, gate = self._models(children, parents, extras)
+        spread = np.log(np.maximum(n_units, 1)) / np.log(max(self._n, 2))
+        free -= spread[..., None] * self._unearned[children, None]
+        alone = self._alone[children, None]
+        free = _log_mean_exp(free) - alone
+        models = np.dstack([free, logit, gate - alone]) + np.log(3 * _CHANCES)
+        # With one parent, the other models would only say the same.
+        n_parents = (parents >= 0).sum(axis=1)[:, None] + (np.arange(free.shape[1]) > 0)
+        several = (n_parents > 1) & self._classes[children, None]
+        return np.where(several, _log_mean_exp(models), free)
+
+    def _models(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        parents = -np.sort(-parents, axis=1)  # The padding goes last.
+        few_levels = (self._few_levels[parents] | (parents < 0)).all(axis=1)
+        n_parents = (parents >= 0).sum(axis=1)
+        simple = self._classes[children] & few_levels & (n_parents > 0)
+        shape = len(children), 1 + extras.shape[1]
+        free, n_units = np.zeros((*shape, N_PRIORS)), np.zeros(shape)
+        found = free, n_units, np.full(shape, -np.inf), np.full(shape, -np.inf)
+        cells = Cells.empty(self._levels, parents.shape[1])
+        tables = Tables.empty(self._levels, shape[1])
+        room = cells, tables, Logit.empty(cells, parents.shape[1]), tables.sizes.copy()
+        tasks = children, parents, n_parents, extras, simple
+        _score_tables(self._levels, self._priors, tasks, room, found)
+        return found
+
+
+@kernel
+def _score_tables(
+    levels: Levels,
+    priors: Priors,
+    tasks: tuple[np.ndarray, ...],
+    room: tuple[Cells, Tables, Logit, np.ndarray],
+    found: tuple[np.ndarray, ...],
+) -> None:
+    children, all_parents, n_parents, all_extras, simple = tasks
+    cells, tables, logit, work = room
+    free, n_units, logits, gates = found
+    for task in range(len(children)):
+        child, extras = children[task], all_extras[task]
+        parents = all_parents[task, : n_parents[task]]
+        first, end = levels.first[child], levels.first[child + 1]
+        n_cells, start = split_rows(levels, parents, child, cells), np.int64(0)
+        while start <= len(extras):
+            stop = tabulate(levels, cells, n_cells, extras, start, tables)
+            run = tables, start, stop
+            for j in range(start, stop):
+                n_units[task, j] = tables.first_unit[j + 1] - tables.first_unit[j]
+            score_free(priors, levels.first[-1] + child, *run, free[task])
+            if simple[task]:
+                family = child, parents, extras, cells
+                score_logit(levels, *family, *run, logit, logits[task])
+                score_gate(levels.sizes[first:end], first, *run, work, gates[task])
+            start = stop
+
+
+def _log_mean_exp(values: np.ndarray) -> np.ndarray:
+    """Average likelihoods along the last axis; scipy's logsumexp is far slower."""
+    top = values.max(axis=-1)
+    return top + np.log(np.exp(np.maximum(values - top[..., None], -40)).mean(axis=-1))
