@@ -130,7 +130,7 @@ class GraphComparisonDisplay:
             elif node in blanket.var_names:
                 diagram.node(ax, node, "white", "black")
             else:
-                diagram.node(ax, node, "#EEEEEE", "#777777", linewidth=0)
+                diagram.node(ax, node, "#EEEEEE", "#606060", linewidth=0)
         # With one order of nodes, both graphs spell a shared edge alike.
         others = {frozenset(edge[:2]): edge for edge in other.edges}
         counts = {lone: 0, "other marks": 0, "same": 0}

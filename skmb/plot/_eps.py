@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -83,8 +84,10 @@ class EpsDisplay:
             results[k] for k in ("eps", "mean_test_score", "std_test_score")
         )
         ax = axes(ax)
-        # A log scale, but for a short even stretch that holds 0.
-        ax.set_xscale("symlog", linthresh=min(eps[eps > 0], default=1), linscale=0.4)
+        # A log scale, but for a short even stretch from 0. It ends at a power of ten,
+        # or that tick would fall inside it, on top of the 0.
+        first_tick = 10 ** np.floor(np.log10(min(eps[eps > 0], default=1)))
+        ax.set_xscale("symlog", linthresh=first_tick, linscale=0.6)
         ax.xaxis.set_major_formatter("{x:g}")
         ax.fill_between(eps, mean - std, mean + std, color=BLUE, alpha=0.15, lw=0)
         lines = ax.plot(eps, mean, "o-", color=BLUE, markersize=4, label="score")

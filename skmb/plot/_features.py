@@ -89,6 +89,8 @@ class BitsDisplay:
         """
         ax, handles = _bars(self.report, "bits", top, ax)
         ax.set_xlim(left=0)
+        # Bits take many digits, and long names leave the axis short.
+        ax.locator_params("x", nbins=4)
         ax.set_xlabel("bits about the target, given the rest of the blanket")
         legend_above(ax, handles)
         self.ax_, self.figure_ = ax, ax.figure

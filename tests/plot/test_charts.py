@@ -84,6 +84,16 @@ def test_eps(eps):
     assert chosen.get_xdata()[0] == selector.eps_
 
 
+@pytest.mark.parametrize("least", [0.1, 0.0033, 0.009, 5e-6])
+def test_eps_ticks_stay_apart(least):
+    keys = ["eps", "mean_test_score", "std_test_score", "mean_n_features"]
+    display = EpsDisplay(dict.fromkeys(keys, (0, least, 0.5)), least).plot()
+    display.figure_.canvas.draw()
+    ticks = [t for t in display.ax_.get_xticklabels() if t.get_position()[0] >= 0]
+    extents = [tick.get_window_extent().padded(3) for tick in ticks]
+    assert not any(a.overlaps(b) for a, b in pairwise(extents))
+
+
 def test_bins():
     frame = pd.DataFrame(
         {"text": list("abcdef"), PRICE: [0.5, 1, 2, 7, np.nan, np.inf]}
