@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import stats
 from sklearn.base import _fit_context
 from sklearn.model_selection import (
     GroupKFold,
@@ -29,6 +30,8 @@ _SPLITTERS = {
     (False, True): GroupKFold,
     (True, True): StratifiedGroupKFold,
 }
+# A threshold may cost this share of the range of the scores, at this risk of more.
+_NEGLIGIBLE, _RISK = 0.01, 0.05
 
 
 class IAMBCV(GrowShrinkSelector):
@@ -36,7 +39,8 @@ class IAMBCV(GrowShrinkSelector):
 
     In each fold one growing path serves every threshold, and each distinct subset is
     scored once. Of the thresholds that score as well as the best, within noise, the
-    one that keeps the fewest features is used on all rows. Read more in
+    one that keeps the fewest features is used on all rows. Where the folds are too
+    noisy to show that dropping features is harmless, they stay. Read more in
     :doc:`/guide/tune`.
 
     Parameters
@@ -254,9 +258,32 @@ def _grid(eps: Any, problem: Problem) -> np.ndarray:
 
 def _choose(grid: np.ndarray, scores: np.ndarray, sizes: np.ndarray) -> float:
     """Return the threshold of the smallest sets that score as well as the best."""
-    losses = scores[:, [scores.mean(axis=0).argmax()]] - scores
-    noise = losses.std(axis=0) / np.sqrt(len(scores))
-    good = losses.mean(axis=0) <= noise
-    tied = np.sort(grid[good & (sizes == sizes[good].min())])
+    order = np.argsort(grid)
+    grid, scores, sizes = grid[order], scores[:, order], sizes[order]
+    safe = _safe(scores)
+    best = np.where(safe, scores.mean(axis=0), -np.inf).argmax()
+    loss, noise = _loss_against(best, scores)
+    good = safe & (loss <= noise)
+    tied = grid[good & (sizes == sizes[good].min())]
     # The middle of a plateau is the likeliest to give the same set on all rows.
     return float(tied[(len(tied) - 1) // 2])
+
+
+def _safe(scores: np.ndarray) -> np.ndarray:
+    """Return the mask of thresholds shown to cost next to nothing against the first.
+
+    On few rows even a large loss is within noise, so a lack of evidence is not enough.
+    """
+    n_folds, n_thresholds = scores.shape
+    loss, noise = _loss_against(0, scores)
+    room = _NEGLIGIBLE * np.ptp(scores.mean(axis=0)) - loss
+    t = stats.t.isf([_RISK, _RISK / n_thresholds], max(n_folds - 1, 1))
+    # Tests in a fixed order need no correction for their number, until one fails.
+    in_sequence = np.logical_and.accumulate(t[0] * noise <= room)
+    return in_sequence | (t[1] * noise <= room)
+
+
+def _loss_against(reference: Any, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each threshold's mean loss, paired by fold, and its standard error."""
+    losses = scores[:, [reference]] - scores
+    return losses.mean(axis=0), losses.std(axis=0) / np.sqrt(max(len(scores) - 1, 1))

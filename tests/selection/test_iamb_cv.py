@@ -12,6 +12,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import brier_score_loss, f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, LeaveOneOut
 from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeRegressor
 
 from skmb import IAMB, IAMBCV
 from skmb.datasets import make_mixed_network
@@ -114,9 +115,30 @@ def test_choice_compares_scores_fold_by_fold():
     grid, sizes = np.arange(5.0), np.array([9, 4, 4, 4, 2])
     # Folds differ far more than thresholds do, which must not count as noise.
     best = np.array([[0.5], [0.7], [0.9], [0.6]])
-    even, behind = [0.001, -0.001, 0.001, -0.0009], [0.01, 0.011, 0.009, 0.01]
-    losses = np.transpose([[0] * 4, even, even, even, behind])
-    assert _choose(grid, best - losses, sizes) == 2
+    even, behind = [0.001, -0.001, 0.001, -0.0009], [0.3, 0.31, 0.29, 0.3]
+    scores = best - np.transpose([[0] * 4, even, even, even, behind])
+    assert _choose(grid, scores, sizes) == 2
+    assert _choose(grid[::-1], scores[:, ::-1], sizes[::-1]) == 2
+
+
+def test_choice_does_not_take_noise_for_safety():
+    grid, sizes = np.arange(4.0), np.array([9, 6, 3, 0])
+    noisy, gain = np.array([0.05, -0.05, 0.06, -0.05, 0]), [0.1, 0.11, 0.1, 0.09, 0.1]
+    scores = np.transpose([[0] * 5, -noisy, noisy, [-0.5] * 5])
+    assert _choose(grid, scores, sizes) == 0
+    # A threshold that is clearly better wins, whatever lies before it.
+    scores[:, 2] = gain
+    assert _choose(grid, scores, sizes) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_classic_thresholds_are_raised_past_the_noise(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 2, (1500, 12))
+    y = X[:, 0] + X[:, 1] + rng.integers(0, 2, 1500)
+    selector = IAMBCV(DecisionTreeRegressor(random_state=0), alpha=None).fit(X, y)
+    assert selector.cv_results_["mean_n_features"][0] > 8
+    assert sorted(selector.blanket_) == [0, 1]
 
 
 def test_drops_what_is_significant_but_of_no_use_to_the_score():
