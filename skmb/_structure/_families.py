@@ -83,6 +83,25 @@ class Families:
         parents = -np.sort(np.where(member, -self.candidates[children], 1))
         return parents[:, : member.sum(axis=1).max()]
 
+    def edge_odds(self, masks: np.ndarray) -> np.ndarray:
+        """Return the log odds of each edge of a graph, given the others."""
+        children, slots = np.nonzero(masks[:, None] >> np.arange(MAX_CANDIDATES) & 1)
+        if len(children) == 0:
+            return np.empty(0)
+        others = self.parents(children, masks[children] ^ 1 << slots)
+        scores = self._score(children, others, self.candidates[children, slots, None])
+        return scores[:, 1] - scores[:, 0]
+
+    def discount(self, nats: float) -> None:
+        """Make every edge cheaper, in the sets scored so far and in those to come."""
+        self._score.edge_cost -= nats
+        masks, scores, sizes, _, _ = self.lists
+        for child, size in enumerate(sizes):
+            n_parents = np.bitwise_count(masks[child, :size]).astype(float)
+            new = (scores[child, :size] + nats * n_parents).round(6)
+            order = np.argsort(-new, kind="stable")
+            masks[child, :size], scores[child, :size] = masks[child, order], new[order]
+
     def extend(self, keys: np.ndarray) -> None:
         """Score each of these parent sets, alone and with one more candidate."""
         wanted = self.n_candidates[keys >> MAX_CANDIDATES]

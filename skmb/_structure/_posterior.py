@@ -18,6 +18,10 @@ _HEAT_A_ROW = 0.004
 _CANDIDATES_A_TIER = (10, 4, 3, 2)
 # In these sweeps, it takes a few more that go well with the parents it has then.
 _SCOUTING_SWEEPS, _LATE_CANDIDATES = (15, 27), 4
+# The log odds of an edge that is seen, but only just.
+_FAINT = 1.0, 11.0
+# The share of an edge's cost that is waived if all edges are faint.
+_MOST_DISCOUNT = 0.85
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ def sample_graphs(
             if links is None and sweep in _SCOUTING_SWEEPS:
                 _scout_around(families, masks, scouted)
             chain.explore(masks)
+        if chain is chains[0]:
+            families.discount(score.edge_cost * _discount(families.edge_odds(masks)))
         progress("anneal")
 
     draws, modes, totals = [], [], []
@@ -71,6 +77,16 @@ def sample_graphs(
         progress("sample")
     modes = [modes[i] for i in np.argsort(-np.round(totals, 4), kind="stable")]
     return Posterior(draws, modes, families.n_candidates == MAX_CANDIDATES)
+
+
+def _discount(odds: np.ndarray) -> float:
+    """Return the share of its cost that an edge is spared, given a graph's odds.
+
+    Where many edges are only just seen, many more lie just out of sight, and a doubtful
+    one is more often true. The 10 keeps a few chance edges from making that case.
+    """
+    seen = odds[odds > _FAINT[0]]
+    return _MOST_DISCOUNT * (seen < _FAINT[1]).sum() / (len(seen) + 10)
 
 
 def _scout_greedily(families: Families, everyone: np.ndarray) -> np.ndarray:

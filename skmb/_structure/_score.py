@@ -10,8 +10,6 @@ from skmb._structure._tables import TableScore
 from skmb._structure._variables import Variable
 from skmb._threads import thread_map
 
-# An edge costs 0.75 ln(columns + 15): even a narrow table is seldom a complete graph.
-_COST_POWER, _COST_OFFSET = 0.75, 15
 _FAMILIES_A_BATCH = 2**14
 
 
@@ -35,7 +33,8 @@ class FamilyScore:
         self._discrete = np.array([variable.discrete for variable in variables])
         if not self._discrete.all():
             self._regression = RegressionScore(variables, weights)
-        self._edge_cost = penalty * _COST_POWER * math.log(n_columns + _COST_OFFSET)
+        # Odds of about three edges a variable, and fewer in a narrow table.
+        self.edge_cost = penalty * math.log(n_columns / 3 + 7)
         self._n_threads = n_threads
 
     def __call__(
@@ -63,8 +62,8 @@ class FamilyScore:
         starts = range(0, len(children), step)
         scores = np.concatenate(thread_map(score, starts, self._n_threads))
         n_parents = (parents >= 0).sum(axis=1, keepdims=True)
-        scores -= self._edge_cost * n_parents
-        scores[:, 1:] -= np.where(extras < 0, np.inf, self._edge_cost)
+        scores -= self.edge_cost * n_parents
+        scores[:, 1:] -= np.where(extras < 0, np.inf, self.edge_cost)
         return scores
 
     def _additive_gains(

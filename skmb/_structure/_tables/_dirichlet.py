@@ -86,12 +86,12 @@ def score_free(
             else:
                 for s in range(N_PRIORS):
                     out[j, s] += sign * (
-                        log_gamma(count + pseudo[y, s]) - at_zero[y, s]
+                        _log_gamma(count + pseudo[y, s]) - at_zero[y, s]
                     )
 
 
 @kernel
-def log_gamma(x: float) -> float:
+def _log_gamma(x: float) -> float:
     """Return ln Γ(x), by Stirling's series where that is exact to 1e-9."""
     if x < 16:
         return math.lgamma(x)

@@ -1,4 +1,4 @@
-"""Average three models of a family's table."""
+"""Average two models of a family's table."""
 
 from collections.abc import Sequence
 
@@ -13,17 +13,13 @@ from skmb._structure._tables._dirichlet import (
     prior_means,
     score_free,
 )
-from skmb._structure._tables._gate import score_gate
 from skmb._structure._tables._levels import Levels, index_levels
 from skmb._structure._tables._logit import MOST_LEVELS, Logit, score_logit
 from skmb._structure._variables import Variable
 
-# The prior chances of the free model, the additive one and the gate.
-_CHANCES = np.array([0.4, 0.4, 0.2])
-
 
 class TableScore:
-    """The free model fits any table. Where a simpler one fits, it needs fewer rows."""
+    """The free model fits any table. Where the additive one fits, it needs fewer rows."""
 
     def __init__(self, variables: Sequence[Variable], weights: np.ndarray) -> None:
         levels = self._levels = index_levels(variables, weights)
@@ -44,31 +40,30 @@ class TableScore:
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
         """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
-        free, n_units, logit, gate = self._models(children, parents, extras)
+        free, n_units, logit = self._models(children, parents, extras)
         spread = np.log(np.maximum(n_units, 1)) / np.log(max(self._n, 2))
         free -= spread[..., None] * self._unearned[children, None]
-        alone = self._alone[children, None]
-        free = _log_mean_exp(free) - alone
-        models = np.dstack([free, logit, gate - alone]) + np.log(3 * _CHANCES)
-        # With one parent, the other models would only say the same.
+        free = _log_mean_exp(free) - self._alone[children, None]
+        # With one parent, the two models are the same.
         n_parents = (parents >= 0).sum(axis=1)[:, None] + (np.arange(free.shape[1]) > 0)
         several = (n_parents > 1) & self._classes[children, None]
-        return np.where(several, _log_mean_exp(models), free)
+        return np.where(several, np.logaddexp(free, logit) - np.log(2), free)
 
     def _models(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the free likelihoods, the number of units and the logit's gains."""
         parents = -np.sort(-parents, axis=1)  # The padding goes last.
         few_levels = (self._few_levels[parents] | (parents < 0)).all(axis=1)
         n_parents = (parents >= 0).sum(axis=1)
-        simple = self._classes[children] & few_levels & (n_parents > 0)
+        additive = self._classes[children] & few_levels & (n_parents > 0)
         shape = len(children), 1 + extras.shape[1]
         free, n_units = np.zeros((*shape, N_PRIORS)), np.zeros(shape)
-        found = free, n_units, np.full(shape, -np.inf), np.full(shape, -np.inf)
+        found = free, n_units, np.full(shape, -np.inf)
         cells = Cells.empty(self._levels, parents.shape[1])
         tables = Tables.empty(self._levels, shape[1])
-        room = cells, tables, Logit.empty(cells, parents.shape[1]), tables.sizes.copy()
-        tasks = children, parents, n_parents, extras, simple
+        room = cells, tables, Logit.empty(cells, parents.shape[1])
+        tasks = children, parents, n_parents, extras, additive
         _score_tables(self._levels, self._priors, tasks, room, found)
         return found
 
@@ -78,16 +73,15 @@ def _score_tables(
     levels: Levels,
     priors: Priors,
     tasks: tuple[np.ndarray, ...],
-    room: tuple[Cells, Tables, Logit, np.ndarray],
+    room: tuple[Cells, Tables, Logit],
     found: tuple[np.ndarray, ...],
 ) -> None:
-    children, all_parents, n_parents, all_extras, simple = tasks
-    cells, tables, logit, work = room
-    free, n_units, logits, gates = found
+    children, all_parents, n_parents, all_extras, additive = tasks
+    cells, tables, logit = room
+    free, n_units, logits = found
     for task in range(len(children)):
         child, extras = children[task], all_extras[task]
         parents = all_parents[task, : n_parents[task]]
-        first, end = levels.first[child], levels.first[child + 1]
         n_cells, start = split_rows(levels, parents, child, cells), np.int64(0)
         while start <= len(extras):
             stop = tabulate(levels, cells, n_cells, extras, start, tables)
@@ -95,10 +89,9 @@ def _score_tables(
             for j in range(start, stop):
                 n_units[task, j] = tables.first_unit[j + 1] - tables.first_unit[j]
             score_free(priors, levels.first[-1] + child, *run, free[task])
-            if simple[task]:
+            if additive[task]:
                 family = child, parents, extras, cells
                 score_logit(levels, *family, *run, logit, logits[task])
-                score_gate(levels.sizes[first:end], first, *run, work, gates[task])
             start = stop
 
 
