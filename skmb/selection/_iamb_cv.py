@@ -30,8 +30,8 @@ _SPLITTERS = {
     (False, True): GroupKFold,
     (True, True): StratifiedGroupKFold,
 }
-# A threshold may cost this share of the range of the scores, at this risk of more.
-_NEGLIGIBLE, _RISK = 0.01, 0.05
+# A share of the range of the mean scores, and the level of a one-sided t-test.
+_SMALL_NOISE, _LEVEL = 0.01, 0.01
 
 
 class IAMBCV(GrowShrinkSelector):
@@ -260,27 +260,24 @@ def _choose(grid: np.ndarray, scores: np.ndarray, sizes: np.ndarray) -> float:
     """Return the threshold of the smallest sets that score as well as the best."""
     order = np.argsort(grid)
     grid, scores, sizes = grid[order], scores[:, order], sizes[order]
-    safe = _safe(scores)
-    best = np.where(safe, scores.mean(axis=0), -np.inf).argmax()
+    trusted = _trusted(scores)
+    best = np.where(trusted, scores.mean(axis=0), -np.inf).argmax()
     loss, noise = _loss_against(best, scores)
-    good = safe & (loss <= noise)
+    good = trusted & (loss <= noise)
     tied = grid[good & (sizes == sizes[good].min())]
     # The middle of a plateau is the likeliest to give the same set on all rows.
     return float(tied[(len(tied) - 1) // 2])
 
 
-def _safe(scores: np.ndarray) -> np.ndarray:
-    """Return the mask of thresholds shown to cost next to nothing against the first.
+def _trusted(scores: np.ndarray) -> np.ndarray:
+    """Return the mask of thresholds that the folds can judge against the first.
 
-    On few rows even a large loss is within noise, so a lack of evidence is not enough.
+    On few rows even a large loss is within noise. So the noise must be small, or else
+    the threshold clearly better.
     """
-    n_folds, n_thresholds = scores.shape
     loss, noise = _loss_against(0, scores)
-    room = _NEGLIGIBLE * np.ptp(scores.mean(axis=0)) - loss
-    t = stats.t.isf([_RISK, _RISK / n_thresholds], max(n_folds - 1, 1))
-    # Tests in a fixed order need no correction for their number, until one fails.
-    in_sequence = np.logical_and.accumulate(t[0] * noise <= room)
-    return in_sequence | (t[1] * noise <= room)
+    precise = noise <= _SMALL_NOISE * np.ptp(scores.mean(axis=0))
+    return precise | (-loss > noise * stats.t.isf(_LEVEL, max(len(scores) - 1, 1)))
 
 
 def _loss_against(reference: Any, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
