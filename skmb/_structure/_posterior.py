@@ -14,8 +14,8 @@ _N_COOLING_SWEEPS = 30
 _N_SAMPLING_SWEEPS = 30
 # Scores grow with the rows, and so must the heat that lets a chain cross a valley.
 _HEAT_A_ROW = 0.004
-# Candidates that a variable takes alone, then after its best parent, and so on.
-_CANDIDATES_A_TIER = (10, 4, 3, 2)
+# Candidates that a variable takes alone, and then given its best parent.
+_CANDIDATES_A_TIER = (10, 6)
 # In these sweeps, it takes a few more that go well with the parents it has then.
 _SCOUTING_SWEEPS, _LATE_CANDIDATES = (15, 27), 4
 # The log odds of an edge that is seen, but only just.

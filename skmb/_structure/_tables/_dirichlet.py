@@ -29,6 +29,7 @@ _STRENGTHS, _GROWTHS, _UNIFORM_SHARES = np.transpose(
 )
 N_PRIORS = len(_STRENGTHS)
 _MOST_TABULATED = 2**16
+_MEMO_SLOTS, _SPACING = 4096, np.uint64(977)
 
 
 class Priors(NamedTuple):
@@ -60,34 +61,49 @@ def make_priors(levels: Levels) -> Priors:
     return Priors(counts, gammaln(counts), rising)
 
 
+def empty_memo() -> np.ndarray:
+    """Each slot has a row of `Priors`, a large count, and their `rising` values."""
+    memo = np.empty((_MEMO_SLOTS, 2 + N_PRIORS))
+    memo[:, 0] = -1
+    return memo
+
+
 @kernel
 def score_free(
-    priors: Priors, whole: int, tables: Tables, start: int, stop: int, out: np.ndarray
+    priors: Priors,
+    whole: int,
+    tables: Tables,
+    start: int,
+    stop: int,
+    memo: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """Add each table's log likelihood under each prior to ``out[table, prior]``.
 
     `whole` is the row of `priors` that sums up the child's levels.
     """
     pseudo, at_zero, rising = priors
-    for j in range(start, stop):
-        n_entries = tables.first_entry[j + 1] - tables.first_entry[j]
-        n_units = tables.first_unit[j + 1] - tables.first_unit[j]
-        # Entries make the numerator, and units the denominator.
-        for i in range(n_entries + n_units):
-            if i < n_entries:
-                entry = tables.first_entry[j] + i
-                sign, count, y = 1.0, tables.counts[entry], tables.child_level[entry]
-            else:
-                unit = tables.first_unit[j] + i - n_entries
-                sign, count, y = -1.0, tables.sizes[unit], whole
-            if count < rising.shape[1] and count == int(count):
+    # Entries make the numerator, and units the denominator.
+    for sign in (1.0, -1.0):
+        first = tables.first_entry if sign > 0 else tables.first_unit
+        counts = tables.counts if sign > 0 else tables.sizes
+        for j in range(start, stop):
+            for i in range(np.uint64(first[j]), np.uint64(first[j + 1])):
+                count = counts[i]
+                y = np.uint64(tables.child_level[i] if sign > 0 else whole)
+                floor = np.uint64(count)
+                if floor == count and count < rising.shape[1]:
+                    for s in range(N_PRIORS):
+                        out[j, s] += sign * rising[y, floor, s]
+                    continue
+                slot = (floor + y * _SPACING) % np.uint64(_MEMO_SLOTS)
+                if memo[slot, 0] != y or memo[slot, 1] != count:
+                    memo[slot, 0], memo[slot, 1] = y, count
+                    for s in range(N_PRIORS):
+                        log_gamma = _log_gamma(count + pseudo[y, s])
+                        memo[slot, 2 + s] = log_gamma - at_zero[y, s]
                 for s in range(N_PRIORS):
-                    out[j, s] += sign * rising[y, int(count), s]
-            else:
-                for s in range(N_PRIORS):
-                    out[j, s] += sign * (
-                        _log_gamma(count + pseudo[y, s]) - at_zero[y, s]
-                    )
+                    out[j, s] += sign * memo[slot, 2 + s]
 
 
 @kernel

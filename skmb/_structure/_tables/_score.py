@@ -9,6 +9,7 @@ from skmb._structure._tables._counting import Cells, Tables, split_rows, tabulat
 from skmb._structure._tables._dirichlet import (
     N_PRIORS,
     Priors,
+    empty_memo,
     make_priors,
     prior_means,
     score_free,
@@ -62,7 +63,7 @@ class TableScore:
         found = free, n_units, np.full(shape, -np.inf)
         cells = Cells.empty(self._levels, parents.shape[1])
         tables = Tables.empty(self._levels, shape[1])
-        room = cells, tables, Logit.empty(cells, parents.shape[1])
+        room = cells, tables, Logit.empty(cells, parents.shape[1]), empty_memo()
         tasks = children, parents, n_parents, extras, additive
         _score_tables(self._levels, self._priors, tasks, room, found)
         return found
@@ -73,11 +74,11 @@ def _score_tables(
     levels: Levels,
     priors: Priors,
     tasks: tuple[np.ndarray, ...],
-    room: tuple[Cells, Tables, Logit],
+    room: tuple[Cells, Tables, Logit, np.ndarray],
     found: tuple[np.ndarray, ...],
 ) -> None:
     children, all_parents, n_parents, all_extras, additive = tasks
-    cells, tables, logit = room
+    cells, tables, logit, memo = room
     free, n_units, logits = found
     for task in range(len(children)):
         child, extras = children[task], all_extras[task]
@@ -88,7 +89,7 @@ def _score_tables(
             run = tables, start, stop
             for j in range(start, stop):
                 n_units[task, j] = tables.first_unit[j + 1] - tables.first_unit[j]
-            score_free(priors, levels.first[-1] + child, *run, free[task])
+            score_free(priors, levels.first[-1] + child, *run, memo, free[task])
             if additive[task]:
                 family = child, parents, extras, cells
                 score_logit(levels, *family, *run, logit, logits[task])
