@@ -1,6 +1,7 @@
 """The additive criterion: a score test in an additive model of y."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import entr
@@ -10,6 +11,7 @@ from skmb._criteria._additive._basis import Bases, exact_scores, exact_values
 from skmb._criteria._additive._model import Model
 from skmb._criteria._additive._score_test import best_test, score_tests
 from skmb._criteria._chi2 import evidence
+from skmb._criteria._linalg import narrow_whitener
 from skmb._search import Evidence, each_given_the_rest
 
 # The observed variance's part in a test's variance. With none, one rare class or one
@@ -18,6 +20,14 @@ _OBSERVED_SHARE_FOR_CLASSES = 0.15
 _OBSERVED_SHARE = 0.5
 # Sums that a scan may spend on interactions, in each level of each candidate.
 _INTERACTION_SUMS = 40
+
+
+class _Member(NamedTuple):
+    terms: np.ndarray
+    products: np.ndarray
+    """Of its terms with every candidate's."""
+    places: np.ndarray
+    """Of its terms in the Gram matrix of all members so far."""
 
 
 class AdditiveCriterion:
@@ -39,7 +49,8 @@ class AdditiveCriterion:
         self._n = columns.row_weights.sum()
         self._shares = columns.row_weights / self._n
         self._bases = Bases(columns, n_threads)
-        self._members: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._members: dict[int, _Member] = {}
+        self._gram = np.empty((0, 0))
         self._entropy: float | None = None
         if target.discrete[0]:
             self._scales = [Bases(target, 1).values(0)]
@@ -53,9 +64,11 @@ class AdditiveCriterion:
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         members = [self._member(feature) for feature in given]
-        design = np.hstack([self._scales[0][:, :0], *(terms for terms, _ in members)])
+        design = np.hstack([self._scales[0][:, :0], *(m.terms for m in members)])
+        places = [place for member in members for place in member.places]
+        whitener = narrow_whitener(self._gram[np.ix_(places, places)])
         scales = self._scales if len(given) else self._scales[:1]
-        models = [Model(design, scale, self._shares) for scale in scales]
+        models = [Model(design, whitener, scale, self._shares) for scale in scales]
         model = min(models, key=lambda model: model.variance_left)
         if model.residuals.size == 0:
             return Evidence(*np.zeros((2, len(candidates))))
@@ -65,7 +78,7 @@ class AdditiveCriterion:
             self._bases,
             candidates,
             model,
-            [products for _, products in members],
+            [member.products for member in members],
             self._blocks(model, partners),
         )
         nats, log_p = best_test(tests, self._n - model.rank, model.residuals.shape[1])
@@ -78,21 +91,25 @@ class AdditiveCriterion:
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
         return each_given_the_rest(self, members)
 
-    def _member(self, feature: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return a member's terms, and their products with every candidate's."""
+    def _member(self, feature: int) -> _Member:
         if feature not in self._members:
             terms = self._bases.values(feature)
             if not self._columns.discrete[feature]:
                 # Or a near copy would be kept for telling the place within a bin.
                 exact = self._standardized(exact_values(self._columns, feature))
                 terms = np.hstack([terms, exact])
-            products = self._bases.products(terms * self._shares[:, None])
-            self._members[feature] = terms, products
+            weighted = terms * self._shares[:, None]
+            places = len(self._gram) + np.arange(terms.shape[1])
+            products = self._bases.products(weighted)
+            self._members[feature] = _Member(terms, products, places)
+            across = np.vstack([m.terms.T @ weighted for m in self._members.values()])
+            self._gram = np.pad(self._gram, (0, len(places)))
+            self._gram[:, places], self._gram[places] = across, across.T
         return self._members[feature]
 
     def _partner(self, feature: int) -> np.ndarray:
         """Return one column for a member: its line, or a category's effect on y."""
-        terms, _ = self._member(feature)
+        terms = self._member(feature).terms
         if not self._columns.ordered[feature]:
             effects = terms.T @ (self._scales[0] * self._shares[:, None])
             terms = terms @ np.linalg.svd(effects, full_matrices=False).U

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skmb._criteria._additive._basis import bends
-from skmb._criteria._linalg import whitener
+from skmb._criteria._linalg import narrow_whitener
 
 # Fitted directions of a target with many classes that each get a link.
 _MOST_LINKS = 3
@@ -17,10 +17,13 @@ class Model:
     """
 
     def __init__(
-        self, design: np.ndarray, responses: np.ndarray, shares: np.ndarray
+        self,
+        design: np.ndarray,
+        whitener: np.ndarray,
+        responses: np.ndarray,
+        shares: np.ndarray,
     ) -> None:
-        self._design, self.shares = design, shares[:, None]
-        self.whitener = self._whitener(design)
+        self._design, self.whitener, self.shares = design, whitener, shares[:, None]
         self.link = np.empty((len(shares), 0))
 
         fitted = responses - self.unexplained(responses)
@@ -44,5 +47,4 @@ class Model:
         return left
 
     def _whitener(self, columns: np.ndarray) -> np.ndarray:
-        white = whitener(columns.T @ (columns * self.shares))
-        return white[:, white.any(axis=0)]
+        return narrow_whitener(columns.T @ (columns * self.shares))

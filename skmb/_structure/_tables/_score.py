@@ -18,6 +18,9 @@ from skmb._structure._tables._levels import Levels, index_levels
 from skmb._structure._tables._logit import MOST_LEVELS, Logit, score_logit
 from skmb._structure._variables import Variable
 
+# A table over more continuous variables, each cut into bins, is too thin to win.
+_MOST_BINNED = 5
+
 
 class TableScore:
     """The free model fits any table. Where the additive one fits, it needs fewer rows."""
@@ -26,7 +29,9 @@ class TableScore:
         levels = self._levels = index_levels(variables, weights)
         self._priors, self._n = make_priors(levels), weights.sum()
         self._few_levels = np.diff(levels.first) <= MOST_LEVELS
-        self._classes = self._few_levels & [v.discrete for v in variables]
+        binned = np.array([not variable.discrete for variable in variables])
+        self._classes = self._few_levels & ~binned
+        self._binned = np.append(binned, False)  # The padding, -1, reads the last.
 
         nobody = np.empty((len(variables), 0), np.int64)
         alone = self._models(np.arange(len(variables)), nobody, nobody)[0][:, 0]
@@ -41,6 +46,10 @@ class TableScore:
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
         """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
+        n_binned = self._binned[np.c_[children, parents]].sum(axis=1, keepdims=True)
+        added = self._binned[np.c_[np.full(len(extras), -1), extras]]
+        thin = n_binned + added > _MOST_BINNED
+        extras = np.where(thin[:, 1:], -1, extras)
         free, n_units, logit = self._models(children, parents, extras)
         spread = np.log(np.maximum(n_units, 1)) / np.log(max(self._n, 2))
         free -= spread[..., None] * self._unearned[children, None]
@@ -48,7 +57,8 @@ class TableScore:
         # With one parent, the two models are the same.
         n_parents = (parents >= 0).sum(axis=1)[:, None] + (np.arange(free.shape[1]) > 0)
         several = (n_parents > 1) & self._classes[children, None]
-        return np.where(several, np.logaddexp(free, logit) - np.log(2), free)
+        gains = np.where(several, np.logaddexp(free, logit) - np.log(2), free)
+        return np.where(thin, -np.inf, gains)
 
     def _models(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
