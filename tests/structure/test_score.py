@@ -1,0 +1,82 @@
+"""The family scores against plain references."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import gammaln
+
+from skmb._columns import UNDECLARED, encode, read_table
+from skmb._structure import Variable
+from skmb._structure._regression_score import RegressionScore
+from skmb._structure._tables import TableScore
+
+
+def variables(X):
+    columns = encode(read_table(X), np.full(X.shape[1], UNDECLARED), None, 1)
+    return [Variable.read(columns, j) for j in range(X.shape[1])]
+
+
+def dirichlet_likelihoods(codes, parents, weights, pseudo_counts):
+    """Return the log likelihood of `codes` under each column of `pseudo_counts`."""
+    configurations = [np.zeros(len(codes)), *parents]
+    table = pd.crosstab(configurations, codes, weights, aggfunc="sum").fillna(0)
+    counts, total = table.to_numpy()[..., None], pseudo_counts.sum(axis=0)
+    cells = gammaln(counts + pseudo_counts) - gammaln(pseudo_counts)
+    return (
+        cells.sum(axis=1) - gammaln(counts.sum(axis=1) + total) + gammaln(total)
+    ).sum(0)
+
+
+@given(
+    seed=st.integers(0, 2**16),
+    n_rows=st.sampled_from([5, 100, 4000]),
+    n_levels=st.sampled_from([2, 4, 30]),
+    n_parents=st.integers(0, 3),
+    weighted=st.booleans(),
+)
+def test_the_free_model_is_a_dirichlet_multinomial(
+    seed, n_rows, n_levels, n_parents, weighted
+):
+    rng = np.random.default_rng(seed)
+    X = np.minimum(*rng.integers(0, n_levels, (2, n_rows, 8)))
+    weights = rng.uniform(0.1, 3, n_rows) if weighted else np.ones(n_rows)
+    score = TableScore(variables(X), weights)
+    parents, extras = list(range(1, n_parents + 1)), [4, -1, 5, 6, 7]
+    task = np.array([0]), np.array([[*parents, -1]]), np.array([extras])
+    (found,), _, _ = score._models(*task)
+    pseudo_counts = score._priors.counts[: score._levels.first[1]]
+    for j, family in [(0, parents), (1, [*parents, 4]), (5, [*parents, 7])]:
+        codes = score._levels.codes[0]
+        expected = dirichlet_likelihoods(codes, X.T[family], weights, pseudo_counts)
+        assert found[j] == pytest.approx(expected, abs=1e-5)
+
+
+def gain(score, child, parents):
+    none = np.empty((1, 0), np.int64)
+    return score.gains(np.array([child]), np.array([parents]), none).item()
+
+
+def test_additive_effects_cost_less_than_a_full_table():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 4, (600, 4))
+    chances = 1 / (1 + np.exp(6 - X.sum(axis=1)))
+    # The same chances, dealt to the configurations at random, are no longer additive.
+    dealt = 1 / (1 + np.exp(6 - rng.permutation(np.indices([4] * 4).sum(0).ravel())))
+    children = rng.random((2, 600)) < [chances, dealt[X @ [1, 4, 16, 64]]]
+    score = TableScore(variables(np.c_[X, children.T]), np.ones(600))
+    assert gain(score, 4, [0, 1, 2, 3]) > gain(score, 5, [0, 1, 2, 3]) + 50
+
+
+def test_a_straight_regression_has_zellners_bayes_factor():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 3))
+    X[:, 2] += X[:, 0] - X[:, 1]
+    residuals = np.linalg.lstsq(np.c_[np.ones(400), X[:, :2]], X[:, 2])[1].item()
+    left = residuals / (400 * X[:, 2].var())
+    g = (1 - left) / left * 397 / 2 - 1
+    expected = 397 / 2 * np.log(1 + g) - 399 / 2 * np.log(1 + g * left)
+    # The model with curves gets the other half of the prior, and adds nothing here.
+    found = gain(RegressionScore(variables(X), np.ones(400)), 2, [0, 1])
+    assert found == pytest.approx(expected - np.log(2), abs=0.01)
