@@ -2,7 +2,7 @@
 
 Writes a Parquet table at least twice the combined memory limit of two worker
 processes, fits on it there and in memory, and compares. The files are neither
-compressed nor dictionary-coded, so the table is that large on disk and in memory alike.
+compressed nor dictionary-coded, so the table is that large on disk and once read alike.
 A tier's bytes are all that crosses the loopback interface during it: counts between
 workers, results, task graphs and heartbeats. Run it on a quiet machine.
 """
@@ -20,16 +20,19 @@ from dask.distributed import Client, LocalCluster
 
 import skmb
 
-WIDTH, ROWS_A_FILE, N_WORKERS = 100, 25_000, 2
+WIDTH, ROWS_A_FILE, N_WORKERS = 100, 10_000, 2
 
 
 def draw(seed: int, discrete: bool) -> pd.DataFrame:
-    """Draw y with parents x0 and x1, a child x2 and a spouse x3; x4 to x9 echo them."""
+    """Draw y with parents x0 and x1, a child x2 and a spouse x3; x4 to x9 echo them.
+
+    Continuous values are whole thousandths, so the fit in memory can hold them as int16.
+    """
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(WIDTH, ROWS_A_FILE))
 
     def observe(values: np.ndarray) -> np.ndarray:
-        return np.digitize(values, [-0.5, 0.5]) - 1.0 if discrete else values
+        return np.digitize(values, [-0.5, 0.5]) - 1.0 if discrete else values.round(3)
 
     X[[0, 1, 3]] = observe(X[[0, 1, 3]])
     y = observe(X[0] - X[1] / 2 + rng.normal(size=ROWS_A_FILE))
@@ -37,7 +40,7 @@ def draw(seed: int, discrete: bool) -> pd.DataFrame:
     X[4:10] += X[[0, 0, 1, 1, 2, 3]]
     X[4:] = observe(X[4:])
     table = pd.DataFrame(X.T).add_prefix("x").assign(y=y)
-    return table.astype(np.int64) if discrete else table
+    return table.astype(np.int64) if discrete else (1000 * table).round()
 
 
 def loopback_bytes() -> int:
@@ -107,7 +110,8 @@ def run(criterion: str, limit: int, n_files: int) -> None:
         )
         found = fit_on_cluster(criterion, folder, limit)
         start = time.perf_counter()
-        X = pd.read_parquet(folder)
+        files = sorted(folder.iterdir())
+        X = pd.concat(pd.read_parquet(file).astype(np.int16) for file in files)
     y = X.pop("y")
     expected = skmb.IAMB(criterion=criterion).fit(X, y)
     gap = np.abs(found.scores_ - expected.scores_).max()
@@ -121,7 +125,7 @@ def run(criterion: str, limit: int, n_files: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a table that would fit")
-    parser.add_argument("--limit", type=int, default=800, help="MB for each worker")
+    parser.add_argument("--limit", type=int, default=600, help="MB for each worker")
     arguments = parser.parse_args()
     limit = arguments.limit * 10**6
     enough = -(-2 * N_WORKERS * limit // (8 * WIDTH * ROWS_A_FILE))
