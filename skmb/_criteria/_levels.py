@@ -51,7 +51,7 @@ def map_level_sums(
     narrow = narrow[np.argsort(-columns.n_levels[narrow], kind="stable")]
     batches, start = list(features[wide, None]), 0
     while start < len(narrow):
-        per_feature = columns.n_levels[narrow[start]] * values.shape[1]
+        per_feature = columns.n_levels[narrow[start]] * max(values.shape[1], 1)
         batches.append(narrow[start : start + max(_SUMS_A_PASS // per_feature, 4)])
         start += len(batches[-1])
     values = np.ascontiguousarray(values)

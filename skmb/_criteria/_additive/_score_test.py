@@ -70,10 +70,14 @@ def best_test(
     # Bartlett's factor makes the χ² tail right in small samples too.
     factor = (free - (ranks + n_responses + 1) / 2) * (free > ranks + n_responses)
     statistics = factor * nats / np.maximum(tests.inflations, 1e-12)
-    log_p = log_tail(statistics, ranks * n_responses)
 
     shares = _alpha_shares(tests)
-    log_p = np.where(shares > 0, log_p - np.log(np.maximum(shares, 1e-300)), np.inf)
+    # Tails are slow to compute, and interactions differ only in their statistic.
+    strongest = statistics[..., 1:].max(axis=2, keepdims=True, initial=0)
+    shares[..., 1:] *= statistics[..., 1:] == strongest
+    made, log_p = shares > 0, np.full(shares.shape, np.inf)
+    dof = np.broadcast_to(ranks * n_responses, made.shape)
+    log_p[made] = log_tail(statistics[made], dof[made]) - np.log(shares[made])
     nats, log_p = nats.reshape(len(ranks), -1), log_p.reshape(len(ranks), -1)
     best = np.arange(len(ranks)), log_p.argmin(axis=1)
     return nats[best], np.minimum(log_p[best], 0)
