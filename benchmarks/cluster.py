@@ -95,6 +95,18 @@ def fit_on_cluster(criterion: str, folder: Path, limit: int) -> skmb.IAMB:
     return selector
 
 
+def fit_in_memory(criterion: str, folder: Path) -> skmb.IAMB:
+    start, files = time.perf_counter(), sorted(folder.iterdir())
+    values = np.empty((len(files), ROWS_A_FILE, WIDTH + 1), np.int16)
+    for rows, file in zip(values, files, strict=True):
+        rows[:] = part = pd.read_parquet(file)
+    X = pd.DataFrame(values.reshape(-1, WIDTH + 1), columns=part.columns, copy=False)
+    y = X.pop("y")
+    selector = skmb.IAMB(criterion=criterion).fit(X, y)
+    print(f"  in memory, reading included: {time.perf_counter() - start:.1f} s")
+    return selector
+
+
 def run(criterion: str, limit: int, n_files: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -108,14 +120,9 @@ def run(criterion: str, limit: int, n_files: int) -> None:
             f"{size / (N_WORKERS * limit):.2f} x the limit of {N_WORKERS} workers of "
             f"{limit / 1e6:.0f} MB"
         )
+        expected = fit_in_memory(criterion, folder)
         found = fit_on_cluster(criterion, folder, limit)
-        start = time.perf_counter()
-        files = sorted(folder.iterdir())
-        X = pd.concat(pd.read_parquet(file).astype(np.int16) for file in files)
-    y = X.pop("y")
-    expected = skmb.IAMB(criterion=criterion).fit(X, y)
     gap = np.abs(found.scores_ - expected.scores_).max()
-    print(f"  in memory, reading included: {time.perf_counter() - start:.1f} s")
     print(f"  blankets: {found.blanket_} and {expected.blanket_}")
     print(f"  scores differ by at most {gap:.1e} bits")
     if found.blanket_ != expected.blanket_ or gap > 1e-9:

@@ -5,6 +5,7 @@ Run as ``python -m benchmarks.path [--quick]``.
 """
 
 import argparse
+import itertools
 import time
 
 import numpy as np
@@ -18,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import networks, real_tables
 from skmb import IAMB, IAMBCV
 
+TABLES = ["breast_cancer", "alarm", "cells", "Caravan", "hypercube"]
 MODELS = {
     "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
     "boosting": HistGradientBoostingClassifier(max_iter=30, random_state=0),
@@ -41,35 +43,36 @@ def timed(estimator, X, y):
     return time.process_time() - start
 
 
+def race(X, y, model, criterion):
+    """Return the seconds of IAMBCV and of the grid search."""
+    # A pipeline cannot score an empty selection.
+    settings = {"criterion": criterion, "min_features": 1}
+    IAMB(**settings).fit(X, y)  # Load the kernels.
+    path = IAMBCV(model, **settings, **JUDGING)
+    ours = timed(path, X, y)
+    search = GridSearchCV(
+        Pipeline([("select", IAMB(**settings)), ("model", model)]),
+        {"select__eps_g": path.cv_results_["eps"]},
+        error_score="raise",
+        **JUDGING,
+    )
+    theirs = timed(search, X, y)
+    np.testing.assert_allclose(
+        path.cv_results_["mean_test_score"], search.cv_results_["mean_test_score"]
+    )
+    return ours, theirs
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="one table, one model")
-    quick = parser.parse_args().quick
-    tables = ["breast_cancer", "alarm", "cells", "Caravan", "hypercube"]
-
-    totals = np.zeros(2)
-    for name in tables[:1] if quick else tables:
-        X, y = load(name)
-        IAMB().fit(X, y)  # Compile the kernels.
-        for label in list(MODELS)[:1] if quick else MODELS:
-            # A pipeline cannot score an empty selection.
-            path = IAMBCV(MODELS[label], min_features=1, **JUDGING)
-            ours = timed(path, X, y)
-            search = GridSearchCV(
-                Pipeline([("select", IAMB(min_features=1)), ("model", MODELS[label])]),
-                {"select__eps_g": path.cv_results_["eps"]},
-                error_score="raise",
-                **JUDGING,
-            )
-            theirs = timed(search, X, y)
-            scores = (each.cv_results_["mean_test_score"] for each in (path, search))
-            totals += ours, theirs
-            print(
-                f"{name:14}{label:9} IAMBCV {ours:5.2f} s, GridSearchCV {theirs:6.2f} s, "
-                f"ratio {theirs / ours:4.1f}, same scores: {np.allclose(*scores)}",
-                flush=True,
-            )
-    print(f"All together: ratio {totals[1] / totals[0]:.1f}")
+    parser.add_argument("--quick", action="store_true", help="one table")
+    tables = TABLES[:1] if parser.parse_args().quick else TABLES
+    for criterion, model in itertools.product(["auto", "table"], MODELS):
+        print(f"{criterion=}, {model}: seconds of IAMBCV, of GridSearchCV, and ratio")
+        times = [race(*load(name), MODELS[model], criterion) for name in tables]
+        rows = zip([*tables, "all"], [*times, np.sum(times, axis=0)], strict=True)
+        for name, (ours, theirs) in rows:
+            print(f"  {name:14}{ours:7.2f}{theirs:7.2f}{theirs / ours:6.1f}")
 
 
 if __name__ == "__main__":
