@@ -15,6 +15,9 @@ _MOST_TERMS = 128
 _CELLS_A_PASS = 2**22
 # The least prior variance of a coefficient, in units of its sampling variance.
 _LEAST_SIGNAL = 10.0
+# A regression only approximates levels, and what it gets wrong grows with the rows.
+# So an edge with a discrete end must gain this many more nats a row.
+_MISFIT = 0.004
 
 
 class _Design(NamedTuple):
@@ -25,12 +28,17 @@ class _Design(NamedTuple):
     first: np.ndarray
     n_terms: np.ndarray
     n_responses: np.ndarray
-    entropies: np.ndarray
+    discrete: np.ndarray
     n: float
 
 
 class RegressionScore:
-    """Additive effects under Zellner's g-prior: along straight lines, or curves."""
+    """Additive effects under Zellner's g-prior: along straight lines, or curves.
+
+    Levels are regressed as if they were Gaussian, which overstates their gains. So a
+    discrete child takes only the terms that its parents would have as children. Else
+    one direction of an edge would gain more, and false edges would be added to turn it.
+    """
 
     def __init__(self, variables: Sequence[Variable], weights: np.ndarray) -> None:
         terms = [terms_of(variable) for variable in variables]
@@ -45,13 +53,15 @@ class RegressionScore:
             pairs = zip(terms, variables, strict=True)
             block = np.hstack([t.table[v.codes[rows]] for t, v in pairs]) * roots[rows]
             gram += block.T @ block
+        self._discrete = np.array([variable.discrete for variable in variables])
+        self._misfit = _MISFIT * weights.sum()
         curved = _Design(
             gram,
             np.concatenate([t.tails for t in terms]),
             n_terms.cumsum() - n_terms,
             n_terms,
             n_responses,
-            np.array([t.entropy for t in terms]),
+            self._discrete,
             float(weights.sum()),
         )
         straight = curved._replace(
@@ -66,7 +76,14 @@ class RegressionScore:
         gains = np.zeros((len(self._designs), len(children), 1 + extras.shape[1]))
         for design, out in zip(self._designs, gains, strict=True):
             _regress(design, children, parents, extras, out)
-        return np.logaddexp(gains[0], gains[-1]) - math.log(2)
+        misfits = np.zeros(gains.shape[1:])
+        misfits[:, 1:] = self._misfits(children, extras)
+        misfits += self._misfits(children, parents).sum(axis=1, keepdims=True)
+        return np.logaddexp(gains[0], gains[-1]) - math.log(2) - misfits
+
+    def _misfits(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
+        leveled = self._discrete[children, None] | self._discrete[parents]
+        return self._misfit * (leveled & (parents >= 0))
 
 
 @kernel
@@ -77,7 +94,7 @@ def _regress(
     extras: np.ndarray,
     gains: np.ndarray,
 ) -> None:
-    gram, tails, first, n_terms, n_responses, entropies, n = design
+    gram, tails, first, n_terms, n_responses, discrete, n = design
     # A Cholesky factor, row by row: the parents' terms, the extra's, the child's.
     terms = np.empty(2 * _MOST_TERMS, np.int64)
     factor = np.empty((2 * _MOST_TERMS, 2 * _MOST_TERMS), np.float64)
@@ -92,7 +109,9 @@ def _regress(
                 variable = parents[task, -j - 1] if j < 0 else extras[task, j - 1]
                 if variable < 0:
                     continue
-                for term in range(first[variable], first[variable] + n_terms[variable]):
+                straight = discrete[child] and not discrete[variable]
+                size = n_responses[variable] if straight else n_terms[variable]
+                for term in range(first[variable], first[variable] + size):
                     # Two heavy tails that meet in a few rows would pass for an effect.
                     if tails[term] * tail <= max(n / 4, 10) and k < _MOST_TERMS:
                         k += _append(gram, terms, factor, k, term) > _COLLINEAR
@@ -101,19 +120,13 @@ def _regress(
             elif 2 * k >= n or k == _MOST_TERMS:
                 gains[task, j] = -1e300
             elif k > 0:
-                gain = nats = 0.0
+                gain = 0.0
                 for r in range(n_responses[child]):
                     left = _append(gram, terms, factor, k + r, first[child] + r)
                     left = max(left, _COLLINEAR)
                     g = max((1 - left) / left * (n - 1 - k) / k - 1, _LEAST_SIGNAL)
                     gain += (n - 1 - k) / 2 * math.log(1 + g)
                     gain -= (n - 1) / 2 * math.log(1 + g * left)
-                    nats -= math.log(left) / 2
-                # A Gaussian likelihood knows no bound, but levels hold only so much.
-                if entropies[child] < np.inf and nats > 1e-12:
-                    gain -= n * (
-                        nats - (nats**-4.0 + entropies[child] ** -4.0) ** -0.25
-                    )
                 gains[task, j] = gain
 
 

@@ -30,8 +30,8 @@ class FamilyScore:
     ) -> None:
         self.n_variables, self.n_rows = len(variables), float(weights.sum())
         self._table = TableScore(variables, weights)
-        self._discrete = np.array([variable.discrete for variable in variables])
-        if not self._discrete.all():
+        self._all_discrete = all(variable.discrete for variable in variables)
+        if not self._all_discrete:
             self._regression = RegressionScore(variables, weights)
         # Odds of about three edges a variable, and fewer in a narrow table.
         self.edge_cost = penalty * math.log(n_columns / 3 + 7)
@@ -55,9 +55,9 @@ class FamilyScore:
                 for part in (children, parents, extras)
             ]
             gains = self._table.gains(*batch)
-            if self._discrete.all():
+            if self._all_discrete:
                 return gains
-            return np.logaddexp(gains, self._additive_gains(*batch)) - math.log(2)
+            return np.logaddexp(gains, self._regression.gains(*batch)) - math.log(2)
 
         starts = range(0, len(children), step)
         scores = np.concatenate(thread_map(score, starts, self._n_threads))
@@ -65,19 +65,3 @@ class FamilyScore:
         scores -= self.edge_cost * n_parents
         scores[:, 1:] -= np.where(extras < 0, np.inf, self.edge_cost)
         return scores
-
-    def _additive_gains(
-        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
-    ) -> np.ndarray:
-        """Regress, but count what a discrete child owes to its discrete parents."""
-        gains = self._regression.gains(children, parents, extras)
-        if (counted := self._discrete[children]).any():
-            c, p, e = children[counted], parents[counted], extras[counted]
-            p, e = (
-                np.where(self._discrete[p], p, -1),
-                np.where(self._discrete[e], e, -1),
-            )
-            exact = self._table.gains(c, p, e) - self._regression.gains(c, p, e)
-            exact[:, 1:] = np.where(e < 0, exact[:, :1], exact[:, 1:])
-            gains[counted] += exact
-        return gains

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr, ndtri
+from scipy.special import ndtri
 
 from skmb._structure._variables import Variable
 
@@ -25,8 +25,6 @@ class Terms(NamedTuple):
     n_straight: int
     n_responses: int
     """How many of the terms are predicted when the variable is the child."""
-    entropy: float
-    """The most nats a row that parents can explain."""
 
 
 def terms_of(variable: Variable) -> Terms:
@@ -56,8 +54,7 @@ def terms_of(variable: Variable) -> Terms:
     n_responses = min(len(tails) if variable.discrete else n_straight, _MOST_RESPONSES)
     while n_responses > 1 and tails[1:n_responses].max() ** 2 > sizes.sum():
         n_responses -= 1
-    entropy = entr(shares).sum() if variable.discrete else np.inf
-    return Terms(table, tails, n_straight, n_responses, entropy)
+    return Terms(table, tails, n_straight, n_responses)
 
 
 def _line(values: np.ndarray, quantiles: np.ndarray, shares: np.ndarray) -> np.ndarray:

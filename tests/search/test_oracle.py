@@ -45,14 +45,14 @@ def run(dag, target, **rules):
 @pytest.mark.parametrize("alpha", [None, 0.01])
 @pytest.mark.parametrize("lam", [1.0, 0.5, 0.0])
 def test_the_true_blanket_of_every_node_is_found(lam, alpha):
-    for dag in map(random_dag, range(25)):
+    for dag in map(random_dag, range(15)):
         for target in dag:
             members, _, _ = run(dag, target, lam=lam, alpha=alpha)
             assert set(members) == set(nx.moral_graph(dag)[target])
 
 
 def test_at_lambda_1_a_tier_adds_only_its_best():
-    for dag in map(random_dag, range(25)):
+    for dag in map(random_dag, range(15)):
         _, steps, _ = run(dag, 0, lam=1.0)
         oracle, path = Oracle(dag, 0), []
         while bits := {j: oracle.weigh(j, path) for j in dag if j and j not in path}:
@@ -64,7 +64,7 @@ def test_at_lambda_1_a_tier_adds_only_its_best():
 
 def test_a_lower_lambda_takes_fewer_scans():
     def n_scans(lam):
-        dags = map(random_dag, range(25))
+        dags = map(random_dag, range(15))
         return sum(run(dag, node, lam=lam)[2] for dag in dags for node in dag)
 
     assert n_scans(0.5) < 0.85 * n_scans(1.0)

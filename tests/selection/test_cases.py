@@ -163,7 +163,7 @@ def test_features_whose_p_underflows_are_still_ranked(make, rng):
 @allow_empty
 @pytest.mark.parametrize("shape", [(25, 4), (1000, 500)], ids=str)
 def test_noise_gives_at_most_one_feature_on_average(make, rng, shape):
-    draws = [rng.normal, partial(rng.integers, 0, 3)] * 4
+    draws = [rng.normal, partial(rng.integers, 0, 3)] * 8
     fits = [make().fit(d(size=shape), rng.integers(0, 2, shape[0])) for d in draws]
     assert np.mean([len(fit.blanket_) for fit in fits]) <= 1
 

@@ -90,7 +90,7 @@ def test_a_limit_that_cuts_the_search_is_announced():
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 300)
     with pytest.warns(ConvergenceWarning, match="limit cut the search"):
-        BlanketSearch().fit(y[:, None] ^ (rng.random((300, 400)) < 0.2), y)
+        BlanketSearch().fit(y[:, None] ^ (rng.random((300, 60)) < 0.2), y)
 
 
 def test_a_random_state_repeats_the_result():
