@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import skmb
-from benchmarks import bnlearn
+from benchmarks import peers
 from benchmarks.networks import DISCRETE, GAUSSIAN, Network, f1, load
 
 Found = tuple[list[set[str]], float]
@@ -42,7 +42,7 @@ def selector(
 def local_peer(
     method: str, data: pd.DataFrame, discrete: bool, targets: list[str]
 ) -> Found:
-    pairs, seconds = bnlearn.learn(method, data, discrete, targets)
+    pairs, seconds = peers.bnlearn(method, data, discrete, targets)
     blankets = [{member for of, member in pairs if of == target} for target in targets]
     return blankets, seconds / len(targets)
 
@@ -50,7 +50,7 @@ def local_peer(
 def global_peer(
     method: str, data: pd.DataFrame, discrete: bool, targets: list[str]
 ) -> Found:
-    arcs, seconds = bnlearn.learn(method, data, discrete)
+    arcs, seconds = peers.bnlearn(method, data, discrete)
     parents = {node: [up for up, down in arcs if down == node] for node in data}
     graph = Network(parents, {}, discrete)
     return [graph.blanket(target) for target in targets], seconds
@@ -99,7 +99,9 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # An empty blanket is an answer here.
 
-    methods = [m for m in options.methods if "bnlearn" not in m or bnlearn.installed()]
+    methods = [
+        m for m in options.methods if "bnlearn" not in m or peers.installed("bnlearn")
+    ]
     for discrete in (True, False):
         names = [name for name in options.networks if load(name).discrete == discrete]
         usable = [m for m in methods if not (discrete and m == "iamb-gaussian")]

@@ -1,13 +1,13 @@
-# Usage: Rscript bnlearn.R <method> <data.csv> <discrete: True or False> [targets ...]
+# Usage: Rscript bnlearn.R <data.csv> <method> <discrete: True or False> [targets ...]
 # Prints the CPU seconds taken, then one tab-separated pair of nodes a line: the arcs
 # of the graph or, for a local method, each target with each member of its blanket.
 suppressMessages(library(bnlearn))
 arguments <- commandArgs(trailingOnly = TRUE)
-method <- arguments[1]
+method <- arguments[2]
 discrete <- as.logical(arguments[3])
 targets <- arguments[-(1:3)]
 data <- read.csv(
-  arguments[2],
+  arguments[1],
   colClasses = if (discrete) "factor" else "numeric", check.names = FALSE
 )
 # bnlearn refuses a factor with one level, and such a column is in no blanket.

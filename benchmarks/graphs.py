@@ -10,7 +10,7 @@ from functools import partial
 
 import pandas as pd
 
-from benchmarks import bnlearn
+from benchmarks import peers
 from benchmarks.networks import DISCRETE, load
 from skmb import BlanketGraph
 from skmb.graph import Graph, to_cpdag
@@ -24,7 +24,7 @@ def ours(data: pd.DataFrame) -> tuple[Graph, float]:
 
 
 def peer(method: str, data: pd.DataFrame) -> tuple[Graph, float]:
-    arcs, seconds = bnlearn.learn(method, data, True)
+    arcs, seconds = peers.bnlearn(method, data, True)
     return to_cpdag(Graph.from_edges(arcs, nodes=list(data))), seconds
 
 
@@ -54,7 +54,9 @@ def main() -> None:
         parser.set_defaults(networks=["child"], seeds=[0])
     options = parser.parse_args()
 
-    methods = [m for m in options.methods if "bnlearn" not in m or bnlearn.installed()]
+    methods = [
+        m for m in options.methods if "bnlearn" not in m or peers.installed("bnlearn")
+    ]
     cases = itertools.product(methods, options.networks, options.seeds)
     runs = pd.DataFrame([measure(*case) for case in cases])
     for figure in ["SHD", "seconds"]:

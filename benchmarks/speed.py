@@ -1,0 +1,95 @@
+"""How long does a whole fit take, beside the peers? python -m benchmarks.speed
+
+Each tool gets the data in its own form, one warm-up and one thread. BNLEARN_RSCRIPT
+and PRAZNIK_RSCRIPT locate an R that has each peer.
+"""
+
+import argparse
+import time
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import mutual_info_classif
+from threadpoolctl import threadpool_limits
+
+from benchmarks import peers
+from benchmarks.networks import DISCRETE, load
+from skmb import IAMB
+
+RIVALS = {
+    "bnlearn": IAMB(alpha=0.001, criterion="table"),
+    "praznik": IAMB(alpha=None, max_features=5),
+}
+FORMS = {
+    "uint8 array": lambda X: np.ascontiguousarray(X.to_numpy()),
+    "uint8 frame": lambda X: X,
+    "int64 frame": lambda X: X.astype(np.int64),
+    "categorical frame": lambda X: X.astype("category"),
+}
+
+
+def seconds(call: Callable, *arguments) -> float:
+    start = time.perf_counter()
+    call(*arguments)
+    return time.perf_counter() - start
+
+
+def ours(peer: str, form: str, data: pd.DataFrame, targets: list[str]) -> float:
+    fit = RIVALS[peer].fit
+    times = [
+        seconds(fit, FORMS[form](data.drop(columns=target)), data[target])
+        for target in [targets[0], *targets]
+    ]
+    return float(np.mean(times[1:]))
+
+
+def race(
+    peer: str, name: str, n_rows: int, n_targets: int, forms: list[str]
+) -> pd.Series:
+    """Return the mean milliseconds a target, for the peer and for each form."""
+    data = load(name).sample(n_rows, 0)
+    targets = [t for t in load(name).targets(0) if data[t].nunique() > 1][:n_targets]
+    times = {form: ours(peer, form, data, targets) for form in forms}
+    if peers.installed(peer):
+        times[peer] = float(peers.run(peer, "speed.R", data, peer, *targets))
+    return 1000 * pd.Series(times)
+
+
+def default_on_floats(n_rows: int) -> pd.Series:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 500))
+    y = X[:, :10].sum(axis=1) + rng.normal(size=n_rows) > 0
+    IAMB().fit(X[:500], y[:500])
+    calls = {"IAMB()": IAMB().fit, "mutual_info_classif": mutual_info_classif}
+    return 1000 * pd.Series({name: seconds(f, X, y) for name, f in calls.items()})
+
+
+def show(title: str, times: pd.Series | pd.DataFrame) -> None:
+    print(f"\n{title}, ms\n{times.to_string(float_format='{:.1f}'.format)}", flush=True)
+
+
+def main() -> None:
+    parts = ["large", "small", "floats"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a tenth of the rows")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)  # An empty blanket is an answer here.
+    large, small = (10_000, 500) if options.quick else (100_000, 5000)
+
+    if "large" in options.parts:
+        for peer, rival in RIVALS.items():
+            times = race(peer, "pigs", large, 5, [*FORMS])
+            show(f"{rival} on {large:,} rows of pigs", times)
+    if "small" in options.parts:
+        races = {name: race("bnlearn", name, small, 20, [*FORMS]) for name in DISCRETE}
+        show(f"{RIVALS['bnlearn']} on {small:,} rows", pd.DataFrame(races).T)
+    if "floats" in options.parts:
+        show(f"{large:,} rows of 500 floats", default_on_floats(large))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
