@@ -8,12 +8,16 @@ predicts as well from what is left.
 """
 
 # %%
-from sklearn.datasets import load_breast_cancer
+# Each of these 15 features matters a third less than the one before it.
+import numpy as np
+import pandas as pd
 
 from skmb import IAMB, IAMBCV
 from skmb.plot import BitsDisplay, EpsDisplay
 
-X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+rng = np.random.default_rng(0)
+X = pd.DataFrame(rng.normal(size=(5000, 15))).add_prefix("x")
+y = X @ (2 / 3) ** np.arange(15) + 0.3 * rng.normal(size=5000)
 selector = IAMBCV().fit(X, y)
 print("IAMB keeps", IAMB().fit(X, y).blanket_)
 print(f"IAMBCV keeps, at {selector.eps_:.3f} bits,", selector.blanket_)
@@ -24,4 +28,4 @@ EpsDisplay.from_estimator(selector)
 
 # %%
 # The report gives a reason for each column, and so does its picture.
-BitsDisplay.from_estimator(selector, top=15)
+BitsDisplay.from_estimator(selector)
