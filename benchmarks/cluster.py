@@ -26,7 +26,7 @@ WIDTH, ROWS_A_FILE, N_WORKERS = 100, 10_000, 2
 def draw(seed: int, discrete: bool) -> pd.DataFrame:
     """Draw y with parents x0 and x1, a child x2 and a spouse x3; x4 to x9 echo them.
 
-    Continuous values are whole thousandths, so the fit in memory can hold them as int16.
+    Continuous values are whole thousandths, which the fit in memory holds as int16.
     """
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(WIDTH, ROWS_A_FILE))
@@ -89,9 +89,8 @@ def fit_on_cluster(criterion: str, folder: Path, limit: int) -> skmb.IAMB:
             lambda dask_worker: max(dask_worker.monitor.quantities["memory"])
         )
         lost = len(workers - set(client.nthreads()))
-        print(
-            f"  a worker's peak: {max(resident.values()) / 1e6:.0f} MB; {lost} restarted"
-        )
+        peak = max(resident.values())
+        print(f"  a worker's peak: {peak / 1e6:.0f} MB; {lost} restarted")
     return selector
 
 
@@ -116,9 +115,9 @@ def run(criterion: str, limit: int, n_files: int) -> None:
             )
         size = sum(file.stat().st_size for file in folder.iterdir())
         print(
-            f"{criterion}: {n_files * ROWS_A_FILE:,} rows x {WIDTH}, {size / 1e9:.2f} GB, "
-            f"{size / (N_WORKERS * limit):.2f} x the limit of {N_WORKERS} workers of "
-            f"{limit / 1e6:.0f} MB"
+            f"{criterion}: {n_files * ROWS_A_FILE:,} rows x {WIDTH}, "
+            f"{size / 1e9:.2f} GB, {size / (N_WORKERS * limit):.2f} x the limit of "
+            f"{N_WORKERS} workers of {limit / 1e6:.0f} MB"
         )
         expected = fit_in_memory(criterion, folder)
         found = fit_on_cluster(criterion, folder, limit)
