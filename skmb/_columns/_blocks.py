@@ -8,6 +8,7 @@ import numpy as np
 from skmb._columns._column import Column
 from skmb._columns._table import ArrayTable, Table
 from skmb._jit import kernel
+from skmb._simd import SQUARE, transpose_square
 from skmb._threads import thread_map
 
 _CACHED_CELLS = 2**18
@@ -21,7 +22,7 @@ def batch_width(shape: tuple[int, ...], most: int, cells: int = _CACHED_CELLS) -
 def blocks(table: Table, ignored: np.ndarray) -> Iterator[tuple[int, np.ndarray, bool]]:
     """Yield neighboring columns of one type as (first position, matrix, ordered)."""
     n_rows, width = table.shape
-    step = batch_width(table.shape, most=64, cells=4 * _CACHED_CELLS)
+    step = batch_width(table.shape, most=64, cells=16 * _CACHED_CELLS)
     if isinstance(table, ArrayTable) and table.numbers(0, width) is not None:
         step = width  # A view of any width is free.
     for first in range(0, width, step):
@@ -74,7 +75,6 @@ def subtract(
     values: np.ndarray, low: np.ndarray, matrix: np.ndarray, first: int, n_threads: int
 ) -> None:
     """Write ``values - low`` to the columns of `matrix` from `first` on."""
-    features = np.arange(first, first + len(low))
 
     def write(chunks: list[slice]) -> None:
         # Columns that are not short overflow here, and are overwritten later.
@@ -84,7 +84,7 @@ def subtract(
                 if codes.flags.c_contiguous:
                     matrix[rows, first : first + len(low)] = codes
                 else:
-                    transpose_into(matrix[rows], features, codes.T)
+                    _transpose(matrix[rows], first, codes.T)
 
     thread_map(write, _shares(_row_chunks(values), n_threads), n_threads)
 
@@ -102,11 +102,19 @@ def _shares(chunks: list[slice], n_threads: int) -> list[list[slice]]:
     return [chunks[start : start + size] for start in range(0, len(chunks), size)]
 
 
+def _transpose(matrix: np.ndarray, first: int, codes: np.ndarray) -> None:
+    """Write ``codes.T`` to the columns of a C-ordered `matrix`, from `first` on."""
+    n_rows = len(matrix) - len(matrix) % SQUARE if len(codes) >= SQUARE else 0
+    if n_rows:
+        _transpose_squares(matrix, first, np.ascontiguousarray(codes))
+    matrix[n_rows:, first : first + len(codes)] = codes[:, n_rows:].T
+
+
 @kernel
-def transpose_into(matrix: np.ndarray, features: np.ndarray, codes: np.ndarray) -> None:
-    """Do ``matrix[:, features] = codes.T``, a few rows at a time to stay in cache."""
-    for start in range(0, len(matrix), 64):
-        for i in range(len(features)):
-            feature = np.uint64(features[i])
-            for row in range(np.uint64(start), np.uint64(min(start + 64, len(matrix)))):
-                matrix[row, feature] = codes[i, row]
+def _transpose_squares(matrix: np.ndarray, first: int, codes: np.ndarray) -> None:
+    width, n_rows = codes.shape
+    for row in range(0, n_rows - SQUARE + 1, SQUARE):
+        for start in range(0, width, SQUARE):
+            column = min(start, width - SQUARE)  # The last square overlaps.
+            at = row * matrix.shape[1] + first + column
+            transpose_square(matrix, at, codes, column * n_rows + row)

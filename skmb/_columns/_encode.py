@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from skmb._columns._blocks import batch_width, blocks, ranges, subtract, transpose_into
+from skmb._columns._blocks import batch_width, blocks, ranges, subtract
 from skmb._columns._encoded import Columns
 from skmb._columns._table import SparseTable, Table
 from skmb._columns._validation import MAX_DISCRETE_VALUES
@@ -119,7 +119,7 @@ class _Encoder:
         for i in np.flatnonzero(self.columns.n_levels[features] > MAX_NARROW_LEVELS):
             self.columns.wide[int(features[i])] = ranks[i].copy()
             ranks[i] = 0
-        transpose_into(matrix, features, ranks.astype(np.uint8))
+        matrix[:, features] = ranks.astype(np.uint8).T
 
     def encode_sparse(self, values: sparse.csc_array) -> sparse.csc_array:
         # One more entry at the end of each column stands for the zeros not stored.

@@ -210,7 +210,9 @@ class PandasTable(Table):
 
     @cached_property
     def _series(self) -> list[pd.Series]:
-        return [series for _, series in self.native.items()]
+        # Looking up a name takes pandas as long as the rest.
+        unnamed = self.native.set_axis(range(self.shape[1]), axis=1)
+        return [series for _, series in unnamed.items()]
 
     def _values(self, position: int) -> Any:
         series = self._series[position]
@@ -222,8 +224,7 @@ class PandasTable(Table):
 
     def numbers(self, start: int, stop: int) -> np.ndarray | None:
         dtype, *others = self._dtypes[start:stop]
-        plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-        if not plain or not all(other is dtype for other in others):
+        if not _is_plain_number(dtype) or not all(other is dtype for other in others):
             return None
         whole = stop - start == self.shape[1]
         return (self.native if whole else self.native.iloc[:, start:stop]).to_numpy()
@@ -239,8 +240,8 @@ class PandasTable(Table):
             return self.native.copy()
         # A polars column has one type, so labels of several types become text.
         mixed = [
-            series.name
-            for series in self._series
+            name
+            for name, series in self.native.items()
             if infer_dtype(series.dropna().to_numpy()) in ("mixed", "mixed-integer")
         ]
         frame = self.native.astype(dict.fromkeys(mixed, "string"))
@@ -273,6 +274,10 @@ class NarwhalsTable(Table):
             # A narwhals selection of no columns would have no rows either.
             return ArrayTable(np.empty((self.shape[0], 0)))
         return NarwhalsTable(self._view[:, positions.tolist()].to_native())
+
+
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def is_dask(data: Any) -> bool:
@@ -330,6 +335,8 @@ def read_vector(y: Any) -> Table:
     ):
         series = nw.from_native(y, series_only=True)
         y = series.alias(series.name or "y").to_frame().to_native()
+    elif isinstance(y, pd.Series) and len(y) and _is_plain_number(y.dtype):
+        return ArrayTable(y.to_numpy()[:, None], [y.name])  # A frame is slow to make.
     elif isinstance(y, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         y = pd.Series(y).to_frame()
     elif not nw.dependencies.is_into_dataframe(y):

@@ -21,13 +21,13 @@ from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
 from skmb.selection._problem import Problem
 from skmb.selection._roles import store_graph
 from skmb.selection._stages import announcer, warn_of_limit
-from skmb.selection._trace import as_frame
+from skmb.selection._trace import TraceMixin
 
 _CRITERION = CRITERIA["combined"]
 _MOST_ROUNDS = 4
 
 
-class BlanketSearch(BaseSelector):
+class BlanketSearch(TraceMixin, BaseSelector):
     """Select the Markov blanket of the target by scoring the graphs around it.
 
     It weighs one variable and its parents at a time, and never the whole blanket at
@@ -244,7 +244,7 @@ class BlanketSearch(BaseSelector):
             told.equivalents[member] = sorted(
                 {*told.equivalents.get(member, ()), *copies}
             )
-        self.trace_ = as_frame(steps, problem.table)
+        self._store_trace(steps, problem.table)
         self._store(problem, columns, target, told)
         return members
 

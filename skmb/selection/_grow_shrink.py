@@ -15,7 +15,7 @@ from skmb._search import Criterion, Remembering, Rules, explain, search, without
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
 from skmb.selection._problem import Problem
 from skmb.selection._roles import orient
-from skmb.selection._trace import as_frame, follow
+from skmb.selection._trace import TraceMixin, follow
 
 GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
     **SHARED_CONSTRAINTS,
@@ -40,7 +40,7 @@ class Prepared:
     """The fields of `Rules` that set the level of the test."""
 
 
-class GrowShrinkSelector(BaseSelector):
+class GrowShrinkSelector(TraceMixin, BaseSelector):
     alpha: float | str | None
     criterion: str
     min_features: int
@@ -100,6 +100,6 @@ class GrowShrinkSelector(BaseSelector):
         found = explain(criterion, pool, members, rules, table.shape[1], steps)
         self.alpha_ = rules.alpha
         self.criterion_ = self._criterion_name
-        self.trace_ = as_frame(steps, table)
+        self._store_trace(steps, table)
         self._store(problem, prepared.columns, prepared.target, found)
         orient(self, prepared.columns, prepared.target, members)

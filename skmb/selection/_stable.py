@@ -128,7 +128,7 @@ class StableBlanket(BaseSelector):
         weights = check_weights(sample_weight, table.shape[0])
         selector = IAMB() if self.selector is None else self.selector
         # First, so that a fault in the data is not reported as one of a subsample.
-        whole = _fit_quietly(selector, table, target, weights)
+        whole = _fit_quietly(selector, table, y, weights)
 
         context = self._init_callback_context(max_subtasks=self.n_resamples)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
@@ -139,7 +139,7 @@ class StableBlanket(BaseSelector):
         ballots = list(run_tasks(self, context, "resample", calls, self.n_resamples))
         self.frequencies_ = count_votes(ballots, table.shape[1]) / self.n_resamples
         members = elect(ballots, self.frequencies_, self.threshold)
-        self._measure(whole, members, table, target, weights)
+        self._measure(whole, members, table, y, weights)
         self._explain(whole, members, ballots)
         context.call_on_fit_task_end(estimator=self, X=X, y=y)
         return self
@@ -171,14 +171,14 @@ class StableBlanket(BaseSelector):
         whole: Any,
         members: list[int],
         table: Table,
-        target: Table,
+        y: Any,
         weights: np.ndarray | None,
     ) -> None:
         """Weigh each feature given `members`, by a search that cannot add to them."""
         settings = {k: v for k, v in whole.get_params().items() if k in _MEASURING}
         oriented = hasattr(whole, "graph_")
         fixed = IAMB(sys.float_info.max, include=members, learn_graph=oriented)
-        fixed = _fit_quietly(fixed.set_params(**settings), table, target, weights)
+        fixed = _fit_quietly(fixed.set_params(**settings), table, y, weights)
         self.target_name_ = whole.target_name_
         for name in _MEASURED:
             setattr(self, name, getattr(fixed, name))
@@ -213,14 +213,14 @@ class StableBlanket(BaseSelector):
 
 
 def _fit_quietly(
-    selector: Any, table: Table, target: Table, weights: np.ndarray | None
+    selector: Any, table: Table, y: Any, weights: np.ndarray | None
 ) -> Any:
     """Fit a copy, without the warnings that concern only the outer fit."""
     with warnings.catch_warnings():
         warnings.filterwarnings(
             "ignore", "No features were selected|sample_weight sums"
         )
-        return clone(selector).fit(table.native, target.native, weights)
+        return clone(selector).fit(table.native, y, weights)
 
 
 def _ballot(
@@ -231,7 +231,7 @@ def _ballot(
     weights: np.ndarray | None,
 ) -> Ballot:
     table = table.take_rows(rows)
-    fitted = _fit_quietly(selector, table, target.take_rows(rows), weights)
+    fitted = _fit_quietly(selector, table, target.take_rows(rows).native, weights)
     return {
         member: set(table.positions(fitted.equivalents_.get(table.label(member)), ""))
         for member in table.positions(fitted.blanket_, "")

@@ -1,11 +1,12 @@
 """Follow a search as it runs: progress callbacks, the verbose log and ``trace_``."""
 
+import math
 from collections.abc import Iterable
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from skmb._columns import Table
 from skmb._search import Rules, Step
@@ -23,7 +24,7 @@ def follow(
         task.call_on_fit_task_end(estimator=selector)
         if selector.verbose:
             eps = rules.eps_g if step.phase == "grow" else rules.eps_s
-            test = "" if rules.alpha is None else f", p {np.exp(step.log_p):.2g}"
+            test = "" if rules.alpha is None else f", p {math.exp(step.log_p):.2g}"
             print(
                 f"[{perf_counter() - started:7.3f}s] {step.phase} tier {step.tier}: "
                 f"{step.action} {table.label(step.feature)}, CMI {step.bits:.5f} bits "
@@ -35,14 +36,19 @@ def follow(
     return taken
 
 
-def as_frame(steps: list[Step], table: Table) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "phase": [step.phase for step in steps],
-            "tier": np.array([step.tier for step in steps], np.int64),
-            "feature": [table.label(step.feature) for step in steps],
-            "action": [step.action for step in steps],
-            "bits": np.array([step.bits for step in steps]),
-            "pvalue": np.exp([step.log_p for step in steps]),
-        }
-    )
+class TraceMixin:
+    """Offer ``trace_``. It is built on demand: a frame costs as much as a small fit."""
+
+    def _store_trace(self, steps: list[Step], table: Table) -> None:
+        self._trace = [
+            (phase, tier, table.label(feature), action, bits, math.exp(log_p))
+            for phase, tier, feature, action, bits, log_p in steps
+        ]
+
+    @property
+    def trace_(self) -> pd.DataFrame:
+        """The steps taken, one a row."""
+        check_is_fitted(self, "blanket_")
+        names = ["phase", "tier", "feature", "action", "bits", "pvalue"]
+        types = {"tier": "int64", "bits": float, "pvalue": float}
+        return pd.DataFrame(self._trace, columns=names).astype(types)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skmb._criteria._table._simd import LANES, add_multiples
 from skmb._jit import kernel
+from skmb._simd import LANES, add_multiples
 
 MOST_PACKED_LEVELS = 16
 

@@ -15,9 +15,9 @@ from skmb._criteria._table._g_test import (
     stratum_constant,
 )
 from skmb._criteria._table._packing import Packed
-from skmb._criteria._table._simd import LANES
 from skmb._criteria._table._strata import Strata
 from skmb._jit import kernel
+from skmb._simd import LANES
 
 
 @kernel

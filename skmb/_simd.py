@@ -1,16 +1,20 @@
-"""Three operations that numba has no words for, in portable LLVM.
+"""Operations that numba has no words for, in portable LLVM.
 
 LLVM lowers them to whatever the processor has: AVX-512, AVX2, SSE or NEON.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 LANES = 64
+SQUARE = 16
+
+# Callers leave out the first argument, which numba's own annotations do not say.
+intrinsic: Callable[..., Any] = extending.intrinsic
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
 _VECTOR = ir.VectorType(_BYTE, LANES)
@@ -86,3 +90,38 @@ def add_matches(
 
     index, uint8 = types.intp, types.uint8
     return types.void(lanes, index, cells, rows, index, uint8, uint8), generate
+
+
+@intrinsic
+def transpose_square(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    """Transpose `SQUARE` by `SQUARE` bytes from one C-ordered matrix into another.
+
+    The square's first cells are ``source.flat[start]`` and ``target.flat[at]``.
+    """
+    line, half = ir.VectorType(_BYTE, SQUARE), SQUARE // 2
+    low, high = (
+        ir.VectorType(_INT, SQUARE)(
+            [i + k // 2 + k % 2 * SQUARE for k in range(SQUARE)]
+        )
+        for i in (0, half)
+    )
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def lines(kind: Any, array: Any, offset: Any) -> list[Any]:
+            shape = context.make_array(kind)(context, builder, array).shape
+            width = builder.extract_value(shape, 1)
+            steps = (builder.mul(width, width.type(k)) for k in range(SQUARE))
+            offsets = (builder.add(offset, step) for step in steps)
+            cells = (_address(context, builder, kind, array, o) for o in offsets)
+            return [builder.bitcast(cell, line.as_pointer()) for cell in cells]
+
+        rows = [builder.load(row, align=1) for row in lines(source, *args[2:])]
+        # Four perfect shuffles swap the four bits of the row with those of the column.
+        for _ in range(4):
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(*p, m) for p in pairs for m in (low, high)]
+        for row, place in zip(rows, lines(target, *args[:2]), strict=True):
+            builder.store(row, place, align=1)
+        return context.get_dummy_value()
+
+    return types.void(target, types.intp, source, types.intp), generate
