@@ -248,7 +248,7 @@ def test_weights_that_cannot_be_repeats(make, rng):
 
 
 def test_a_name_cannot_be_included_from_an_array(make, rng):
-    with pytest.raises(ValueError, match="'a'.*set_output"):
+    with pytest.raises(ValueError, match=r"'a'.*set_output"):
         make_pipeline(StandardScaler(), make(include=["a"])).fit(*two_causes(rng))
 
 

@@ -54,7 +54,12 @@ def fit(selector, data):
 def test_colliders_give_every_role(make, kind):
     data = sample(ALL_ROLES, kind)
     selector = fit(make(), data)
-    roles = dict(mother="parent", father="parent", child="child", spouse="spouse")
+    roles = {
+        "mother": "parent",
+        "father": "parent",
+        "child": "child",
+        "spouse": "spouse",
+    }
     assert selector.roles_ == roles
     assert set(selector.graph_.var_names) == set(data)
     assert len(selector.graph_.edges) == 4

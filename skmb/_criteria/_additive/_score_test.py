@@ -78,9 +78,9 @@ def best_test(
     made, log_p = shares > 0, np.full(shares.shape, np.inf)
     dof = np.broadcast_to(ranks * n_responses, made.shape)
     log_p[made] = log_tail(statistics[made], dof[made]) - np.log(shares[made])
-    nats, log_p = nats.reshape(len(ranks), -1), log_p.reshape(len(ranks), -1)
-    best = np.arange(len(ranks)), log_p.argmin(axis=1)
-    return nats[best], np.minimum(log_p[best], 0)
+    flat = log_p.reshape(len(ranks), -1)
+    best = np.arange(len(ranks)), flat.argmin(axis=1)
+    return nats.reshape(flat.shape)[best], np.minimum(flat[best], 0)
 
 
 def _alpha_shares(tests: Tests) -> np.ndarray:

@@ -23,7 +23,7 @@ _MOST_BINNED = 5
 
 
 class TableScore:
-    """The free model fits any table. Where the additive one fits, it needs fewer rows."""
+    """The free model fits any table. The additive one needs fewer rows."""
 
     def __init__(self, variables: Sequence[Variable], weights: np.ndarray) -> None:
         levels = self._levels = index_levels(variables, weights)
