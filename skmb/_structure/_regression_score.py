@@ -16,7 +16,8 @@ _CELLS_A_PASS = 2**22
 # The least prior variance of a coefficient, in units of its sampling variance.
 _LEAST_SIGNAL = 10.0
 # A regression only approximates levels, and what it gets wrong grows with the rows.
-# So an edge with a discrete end must gain this many more nats a row.
+# So an edge with a discrete end must gain this many more nats a row. So must a curve
+# between two numbers, which may only be the trace of the levels that link them.
 _MISFIT = 0.004
 
 
@@ -54,7 +55,7 @@ class RegressionScore:
             block = np.hstack([t.table[v.codes[rows]] for t, v in pairs]) * roots[rows]
             gram += block.T @ block
         self._discrete = np.array([variable.discrete for variable in variables])
-        self._misfit = _MISFIT * weights.sum()
+        self._misfit = _MISFIT * weights.sum() * self._discrete.any()
         curved = _Design(
             gram,
             np.concatenate([t.tails for t in terms]),
@@ -76,14 +77,20 @@ class RegressionScore:
         gains = np.zeros((len(self._designs), len(children), 1 + extras.shape[1]))
         for design, out in zip(self._designs, gains, strict=True):
             _regress(design, children, parents, extras, out)
-        misfits = np.zeros(gains.shape[1:])
-        misfits[:, 1:] = self._misfits(children, extras)
-        misfits += self._misfits(children, parents).sum(axis=1, keepdims=True)
-        return np.logaddexp(gains[0], gains[-1]) - math.log(2) - misfits
+        family = np.c_[parents, extras]
+        leveled = self._discrete[children, None] | self._discrete[family]
+        n_leveled, n_smooth = (
+            _count(kind & (family >= 0), parents.shape[1])
+            for kind in (leveled, ~leveled)
+        )
+        curved = gains[-1] - self._misfit * (n_smooth > 0)
+        return np.logaddexp(gains[0], curved) - math.log(2) - self._misfit * n_leveled
 
-    def _misfits(self, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
-        leveled = self._discrete[children, None] | self._discrete[parents]
-        return self._misfit * (leveled & (parents >= 0))
+
+def _count(marked: np.ndarray, n_parents: int) -> np.ndarray:
+    """Count the marked parents in each row, alone and then with each extra."""
+    added = np.pad(marked[:, n_parents:], ((0, 0), (1, 0)))
+    return marked[:, :n_parents].sum(axis=1, keepdims=True) + added
 
 
 @kernel

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterator
+from itertools import chain, islice
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -17,6 +18,7 @@ from skmb._columns import Table, check_table, check_target, check_weights
 from skmb.selection._base import BaseSelector
 from skmb.selection._iamb import IAMB
 from skmb.selection._progress import run_tasks
+from skmb.selection._subsamples import rank_rows, subsamples
 from skmb.selection._votes import Ballot, count_votes, elect, stand_ins
 
 # What a selector's parameters say about how to read and measure the columns.
@@ -72,7 +74,7 @@ class StableBlanket(BaseSelector):
     >>> from skmb.datasets import load_asia
     >>> data, graph = load_asia(5000, random_state=0)
     >>> stable = StableBlanket().fit(data.drop(columns="smoke"), data["smoke"])
-    >>> stable.report().query("selected")[["reason", "frequency"]]
+    >>> stable.report().query("selected")[["reason", "frequency"]].round(1)
              reason  frequency
     feature
     lung     stable        1.0
@@ -134,7 +136,7 @@ class StableBlanket(BaseSelector):
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
         calls = (
             delayed(_ballot)(selector, table, target, *draw)
-            for draw in self._subsamples(target, weights)
+            for draw in self._subsamples(whole, table, target, weights)
         )
         ballots = list(run_tasks(self, context, "resample", calls, self.n_resamples))
         self.frequencies_ = count_votes(ballots, table.shape[1]) / self.n_resamples
@@ -145,26 +147,13 @@ class StableBlanket(BaseSelector):
         return self
 
     def _subsamples(
-        self, target: Table, weights: np.ndarray | None
+        self, whole: Any, table: Table, target: Table, weights: np.ndarray | None
     ) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        """Yield the rows of each subsample, and their weights."""
+        y, features = target.column(0), np.flatnonzero(whole._reasons != "excluded")
+        ranks = rank_rows(chain([y], map(table.column, features.tolist())))
         rng = check_random_state(self.random_state)
-        y = target.column(0).values
-        repeats = np.ones(len(y)) if weights is None else np.ceil(weights)
-        for _ in range(self.n_resamples):
-            # A selector needs y to vary, which a rare class can prevent.
-            for _ in range(1000):
-                drawn = rng.binomial(repeats.astype(np.int64), self.subsample)
-                rows = np.flatnonzero(drawn)
-                if (y[rows] != y[rows[:1]]).any():
-                    break
-            else:
-                raise ValueError(
-                    f"With subsample={self.subsample}, y hardly ever has two values in "
-                    "a subsample. Raise subsample."
-                )
-            shares = drawn[rows] / repeats[rows]
-            yield rows, None if weights is None else weights[rows] * shares
+        draws = subsamples(ranks, y.values, weights, self.subsample, rng)
+        return islice(draws, self.n_resamples)
 
     def _measure(
         self,

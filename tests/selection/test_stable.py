@@ -100,7 +100,7 @@ def test_weights_are_drawn_as_repeats():
     )
     plain = StableBlanket(n_resamples=40).fit(X, Y)
     assert stable.blanket_ == plain.blanket_
-    np.testing.assert_allclose(stable.frequencies_, plain.frequencies_, atol=0.2)
+    assert stable.frequencies_.tolist() == plain.frequencies_.tolist()
 
 
 def test_seed_fixes_the_result_whatever_n_jobs():

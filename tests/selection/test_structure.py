@@ -34,8 +34,10 @@ def sample(parents, kind="continuous", n_rows=3000, n_noise=0):
     """Make each node the sum of its parents and noise, and cut some into levels."""
     rng, data = np.random.default_rng(0), {}
     nodes = parents | {f"noise {i}": [] for i in range(n_noise)}
+    # Uncorrelated in the sample too, so that the data hold no edge by chance.
+    noise = np.linalg.qr(rng.normal(size=(n_rows, len(nodes)))).Q * n_rows**0.5
     for i, (node, ups) in enumerate(nodes.items()):
-        data[node] = sum(data[up] for up in ups) + rng.normal(size=n_rows)
+        data[node] = sum(data[up] for up in ups) + noise[:, i]
         if kind == "discrete" or (kind == "mixed" and i % 2):
             data[node] = np.digitize(data[node], [-0.5, 0.5]) - 1
     return pd.DataFrame(data)
@@ -95,7 +97,7 @@ def test_a_limit_that_cuts_the_search_is_announced():
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 300)
     with pytest.warns(ConvergenceWarning, match="limit cut the search"):
-        BlanketSearch().fit(y[:, None] ^ (rng.random((300, 60)) < 0.2), y)
+        BlanketSearch().fit(y[:, None] ^ (rng.random((300, 260)) < 0.3), y)
 
 
 def test_a_random_state_repeats_the_result():

@@ -14,6 +14,8 @@ _NESTED_SHARES = np.array([0.6, 0.3, 0.1])
 _INTERACTION_SHARE = 0.1
 # A function that keeps less than this share of its variance is taken as known.
 _COLLINEAR = 1e-3
+# Fits that leave less than this are ties; else rounding would rank them.
+_PERFECT = 1e-6
 
 
 class Tests(NamedTuple):
@@ -66,7 +68,7 @@ def best_test(
     ranks = tests.ranks[..., None]
     # As if the variance explained were spread evenly over canonical correlations.
     spread = np.clip(ranks, 1, n_responses)
-    nats = -spread * np.log(np.maximum(1 - tests.explained / spread, 1e-12))
+    nats = -spread * np.log(np.maximum(1 - tests.explained / spread, _PERFECT))
     # Bartlett's factor makes the χ² tail right in small samples too.
     factor = (free - (ranks + n_responses + 1) / 2) * (free > ranks + n_responses)
     statistics = factor * nats / np.maximum(tests.inflations, 1e-12)

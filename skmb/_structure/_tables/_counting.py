@@ -106,7 +106,7 @@ def split_rows(levels: Levels, parents: np.ndarray, child: int, cells: Cells) ->
     else:
         for row in range(len(of_row)):
             sizes[of_row[row]] += weights[row]
-    return n_cells
+    return int(n_cells)
 
 
 @kernel
