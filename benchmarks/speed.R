@@ -1,11 +1,11 @@
-# Usage: Rscript speed.R <data.csv> <bnlearn or praznik> <targets ...>
-# Prints the mean seconds that a target takes, after a warm-up.
+# Usage: Rscript speed.R <data.csv> <bnlearn or praznik> <calls> <targets ...>
+# Prints the mean seconds that a target takes, in the best of its calls.
 arguments <- commandArgs(trailingOnly = TRUE)
 suppressMessages(library(arguments[2], character.only = TRUE))
 data <- read.csv(arguments[1], colClasses = "factor", check.names = FALSE)
 # bnlearn refuses a factor with one level.
 data <- data[vapply(data, nlevels, 1L) > 1]
-targets <- arguments[-(1:2)]
+targets <- arguments[-(1:3)]
 
 seconds <- function(target) {
   others <- data[names(data) != target]
@@ -17,4 +17,5 @@ seconds <- function(target) {
   as.numeric(Sys.time() - start, units = "secs")
 }
 
-cat(mean(vapply(c(targets[1], targets), seconds, 0)[-1]))
+best <- function(target) min(replicate(as.integer(arguments[3]), seconds(target)))
+cat(mean(vapply(targets, best, 0)))

@@ -1,7 +1,7 @@
 """How long does a whole fit take, beside the peers? python -m benchmarks.speed
 
-Each tool gets the data in its own form, one warm-up and one thread. BNLEARN_RSCRIPT
-and PRAZNIK_RSCRIPT locate an R that has each peer.
+Each tool gets the data in its own form and one thread. A target's time is the best of
+several calls. BNLEARN_RSCRIPT and PRAZNIK_RSCRIPT locate an R that has each peer.
 """
 
 import argparse
@@ -36,24 +36,23 @@ def seconds(call: Callable, *arguments) -> float:
     return time.perf_counter() - start
 
 
-def ours(peer: str, form: str, data: pd.DataFrame, targets: list[str]) -> float:
-    fit = RIVALS[peer].fit
-    times = [
-        seconds(fit, FORMS[form](data.drop(columns=target)), data[target])
-        for target in [targets[0], *targets]
-    ]
-    return float(np.mean(times[1:]))
+def ours(peer: str, form: str, data: pd.DataFrame, target: str, calls: int) -> float:
+    X, y = FORMS[form](data.drop(columns=target)), data[target]
+    return min(seconds(RIVALS[peer].fit, X, y) for _ in range(calls))
 
 
-def race(
-    peer: str, name: str, n_rows: int, n_targets: int, forms: list[str]
-) -> pd.Series:
+def race(peer: str, name: str, n_rows: int, n_targets: int, calls: int) -> pd.Series:
     """Return the mean milliseconds a target, for the peer and for each form."""
     data = load(name).sample(n_rows, 0)
     targets = [t for t in load(name).targets(0) if data[t].nunique() > 1][:n_targets]
-    times = {form: ours(peer, form, data, targets) for form in forms}
+    times = {
+        form: np.mean([ours(peer, form, data, target, calls) for target in targets])
+        for form in FORMS
+    }
     if peers.installed(peer):
-        times[peer] = float(peers.run(peer, "speed.R", data, peer, *targets))
+        times[peer] = float(
+            peers.run(peer, "speed.R", data, peer, str(calls), *targets)
+        )
     return 1000 * pd.Series(times)
 
 
@@ -81,10 +80,10 @@ def main() -> None:
 
     if "large" in options.parts:
         for peer, rival in RIVALS.items():
-            times = race(peer, "pigs", large, 5, [*FORMS])
+            times = race(peer, "pigs", large, n_targets=5, calls=2)
             show(f"{rival} on {large:,} rows of pigs", times)
     if "small" in options.parts:
-        races = {name: race("bnlearn", name, small, 20, [*FORMS]) for name in DISCRETE}
+        races = {name: race("bnlearn", name, small, 20, calls=7) for name in DISCRETE}
         show(f"{RIVALS['bnlearn']} on {small:,} rows", pd.DataFrame(races).T)
     if "floats" in options.parts:
         show(f"{large:,} rows of 500 floats", default_on_floats(large))

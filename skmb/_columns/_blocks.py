@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from math import isqrt
 
 import numpy as np
 
@@ -45,9 +46,9 @@ def ranges(
     values: np.ndarray, n_threads: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each column's least and greatest value, and whether all are whole."""
-    width = values.shape[1]
+    n_rows, width = values.shape
     # numpy pays for each row that it reduces, so short rows are laid end to end.
-    fold = max(2**13 // width, 1) if values.flags.c_contiguous else 1
+    fold = min(2**13 // width or 1, isqrt(n_rows)) if values.flags.c_contiguous else 1
 
     def reduce(chunks: list[slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         low, high = np.tile(values[0], (2, fold, 1))
@@ -56,17 +57,15 @@ def ranges(
             chunk = values[rows]
             if values.dtype.kind == "f" and whole.any():
                 whole &= (np.rint(chunk) == chunk).all(axis=0)
-            # Only the last few rows do not fold.
-            chunk = (
-                chunk[:, None] if len(chunk) % fold else chunk.reshape(-1, fold, width)
-            )
+            chunk = chunk.reshape(-1, fold, width)
             np.minimum(low, chunk.min(axis=0), out=low)
             np.maximum(high, chunk.max(axis=0), out=high)
         return low.min(axis=0), high.max(axis=0), whole
 
-    folded = len(values) - len(values) % fold
-    chunks = [*_row_chunks(values[:folded], fold), slice(folded, None)]
-    shares = _shares(chunks[: -1 if folded == len(values) else None], n_threads)
+    chunks = _row_chunks(values[: n_rows - n_rows % fold], fold)
+    if n_rows % fold:
+        chunks.append(slice(n_rows - fold, n_rows))  # It overlaps, to no harm.
+    shares = _shares(chunks, n_threads)
     lows, highs, wholes = zip(*thread_map(reduce, shares, n_threads), strict=True)
     return np.min(lows, axis=0), np.max(highs, axis=0), np.all(wholes, axis=0)
 

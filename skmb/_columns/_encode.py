@@ -1,7 +1,7 @@
 """Turn a table into small integer codes: one for each level, or quantile bin."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
@@ -71,9 +71,12 @@ class _Encoder:
     n_bins: int
     n_threads: int
 
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        """Room for dense codes, which input that is coded already does not need."""
+        return np.empty(self.columns.shape, np.uint8)
+
     def encode_dense(self, table: Table) -> np.ndarray:
-        # Pages that are never written to cost nothing.
-        matrix = np.empty(table.shape, np.uint8)
         for first, values, ordered in blocks(table, self.declared == IGNORED):
             features = np.arange(first, first + values.shape[1])
             self.columns.ordered[features] = ordered
@@ -87,20 +90,20 @@ class _Encoder:
             short = whole & (span < MAX_DISCRETE_VALUES) & (np.abs(high / 2**52) < 1)
             short &= self.declared[features] != CONTINUOUS
             self.columns.constant[features] = low == high
-            like_matrix = values.shape == matrix.shape and values.dtype == matrix.dtype
+            like_matrix = values.shape == table.shape and values.dtype == np.uint8
             if like_matrix and values.flags.c_contiguous and short.all():  # noqa: SIM102
                 if high.max() < MAX_DISCRETE_VALUES:
                     self.columns.n_levels[:] = high + 1
                     return values
             if short.any():
                 self.columns.n_levels[features[short]] = span[short] + 1
-                subtract(values, low, matrix, first, self.n_threads)
+                subtract(values, low, self._matrix, first, self.n_threads)
 
-            rest, step = np.flatnonzero(~short), batch_width(matrix.shape, most=8)
+            rest, step = np.flatnonzero(~short), batch_width(table.shape, most=8)
             batches = [rest[at : at + step] for at in range(0, len(rest), step)]
-            rank = partial(self._rank_dense, values, features, matrix)
+            rank = partial(self._rank_dense, values, features, self._matrix)
             thread_map(rank, batches, self.n_threads)
-        return matrix
+        return self._matrix
 
     def _rank_dense(
         self,

@@ -280,6 +280,12 @@ def _is_plain_number(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
+def _is_plain_matrix(X: Any) -> bool:
+    """Tell what `check_array`, a good part of a small fit, would return as it is."""
+    shaped = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
+    return shaped and _is_plain_number(X.dtype)
+
+
 def is_dask(data: Any) -> bool:
     """Tell a Dask collection, without importing Dask."""
     return type(data).__module__.startswith("dask")
@@ -307,7 +313,7 @@ def read_table(X: Any) -> Table:
         check_frame(X.columns, X.shape)
     elif nw.dependencies.is_polars_lazyframe(X):
         raise TypeError("X is a lazy frame. Call X.collect() first.")
-    else:
+    elif not _is_plain_matrix(X):
         X = check_array(
             X if sparse.issparse(X) else _as_array(X),
             dtype=None,

@@ -39,25 +39,25 @@ def explain(
     the questions asked here were answered during the search.
     """
 
-    def scan(given: list[int]) -> Evidence:
+    def scan(*given: int) -> Evidence:
         everything = Evidence(np.zeros(n_features), np.zeros(n_features))
-        if len(candidates := without(pool, given)):
+        if len(candidates := without(pool, [*given])):
             found = criterion.scan(candidates, given)
             everything.bits[candidates], everything.log_p[candidates] = found
         return everything
 
-    evidence = scan(members)
+    evidence = scan(*members)
     if members:
         evidence.bits[members], evidence.log_p[members] = criterion.leave_one_out(
             members
         )
 
-    dropped = without(pool, members)
+    dropped, retained = without(pool, members), rules.retains(evidence)
     # A feature that adds to the whole blanket says more than any one member.
-    spare = dropped[~rules.retains(evidence)[dropped]]
+    spare = dropped[~retained[dropped]]
     equivalents = {}
     for member in members:
-        at_entry = scan(_members_at_entry(member, steps, rules))
+        at_entry = scan(*_members_at_entry(member, steps, rules))
         rivals = _rivals(member, spare, at_entry, rules)
         if stand_ins := _stand_ins(criterion, member, rivals, members, rules):
             equivalents[member] = stand_ins
@@ -65,19 +65,17 @@ def explain(
     # Each rule below overrides those above it.
     reasons = np.full(n_features, "constant", dtype="U12")
     reasons[dropped] = "below eps" if rules.alpha is None else "no evidence"
-    reasons[rules.admits(scan(list(rules.include)))] = "redundant"
+    reasons[rules.admits(scan(*rules.include))] = "redundant"
     reasons[[step.feature for step in steps if step.action == "remove"]] = "redundant"
     if rules.alpha is not None:
         reasons[rules.significant(evidence)] = "below eps"
     n_added = len(rules.include) + sum(step.action == "add" for step in steps)
     full = max(n_added, len(members)) >= rules.max_features
-    passes = rules.admits(evidence) & rules.retains(evidence)
+    passes = rules.admits(evidence) & retained
     reasons[passes] = "max_features" if full else "search ended"
     for stand_ins in equivalents.values():
         reasons[stand_ins] = "equivalent"
-    reasons[members] = np.where(
-        rules.retains(evidence)[members], "informative", "min_features"
-    )
+    reasons[members] = np.where(retained[members], "informative", "min_features")
     reasons[list(rules.include)] = "included"
     return Explanation(members, evidence, equivalents, reasons)
 
@@ -96,9 +94,11 @@ def _rivals(
 ) -> np.ndarray:
     """Return the dropped features that once said about as much as `member`."""
     own, bits = at_entry.bits[member], at_entry.bits[dropped]
+    near = (bits >= _RIVAL_SHARE * own) & (own >= _RIVAL_SHARE * bits)
+    if not near.any():
+        return dropped[near]
     tied = ties(bits, own) & (bits > 0)
-    near = (bits >= _RIVAL_SHARE * own) & (own >= _RIVAL_SHARE * bits) & ~tied
-    near = np.flatnonzero(near & rules.significant(at_entry)[dropped])
+    near = np.flatnonzero(near & ~tied & rules.significant(at_entry)[dropped])
     tied[near[np.argsort(np.abs(bits[near] - own))[:_MOST_RIVALS]]] = True
     return dropped[tied]
 

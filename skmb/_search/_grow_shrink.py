@@ -37,7 +37,7 @@ def grow(
         members.append(int(candidates[best]))
         yield _step("grow", tier, "add", candidates, evidence, best)
 
-        if len(candidates) > 1 and len(members) < rules.max_features:
+        if rules.lam < 1 and len(candidates) > 1 and len(members) < rules.max_features:
             strength[best] = -np.inf
             second, bits = first_best(strength), evidence.bits
             # Ranking by p-value can put the one with more bits second.
@@ -79,7 +79,7 @@ def search(
 
 def without(pool: np.ndarray, members: list[int]) -> np.ndarray:
     """Return the sorted `pool` less `members`, some of which may not be in it."""
-    absent = np.ones(max([pool.max(initial=0), *members]) + 1, bool)
+    absent = np.ones(max([0, *pool[-1:], *members]) + 1, bool)
     absent[members] = False
     return pool[absent[pool]]
 
