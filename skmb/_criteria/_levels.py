@@ -5,6 +5,7 @@ sums, so a regression never has to spell out indicators or splines row by row.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -55,7 +56,7 @@ def map_level_sums(
         batches.append(narrow[start : start + max(_SUMS_A_PASS // per_feature, 4)])
         start += len(batches[-1])
     values = np.ascontiguousarray(values)
-    total = values.sum(axis=0)
+    total = cache(lambda: values.sum(axis=0))
     if len(features) * values.size < 1e7:
         n_threads = 1
 
@@ -66,7 +67,10 @@ def map_level_sums(
 
 
 def _level_sums(
-    columns: Columns, batch: np.ndarray, values: np.ndarray, total: np.ndarray
+    columns: Columns,
+    batch: np.ndarray,
+    values: np.ndarray,
+    total: Callable[[], np.ndarray],
 ) -> np.ndarray:
     n_rows, n_levels = len(values), columns.n_levels[batch[0]]
     shape = (len(batch), n_levels, values.shape[1])
@@ -83,9 +87,8 @@ def _level_sums(
     one_hot = sparse.csr_array(entries, shape=(len(batch) * n_levels, n_rows))
     sums = (one_hot @ values).reshape(shape)
     if batch[0] not in columns.wide:
-        sums[np.arange(len(batch)), columns.zero_codes[batch]] += total - sums.sum(
-            axis=1
-        )
+        not_stored = total() - sums.sum(axis=1)
+        sums[np.arange(len(batch)), columns.zero_codes[batch]] += not_stored
     return sums
 
 

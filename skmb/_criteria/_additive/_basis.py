@@ -83,8 +83,8 @@ class Bases:
         return batch, ranks, functions[kept[..., None] & (levels < n_levels)[:, None]]
 
     def values(self, feature: int) -> np.ndarray:
-        """Return one feature's functions, row by row."""
-        return self.padded(np.array([feature]))[0].T[self._columns.codes(feature)]
+        """Return one feature's functions, each evaluated at every row of the table."""
+        return self.padded(np.array([feature]))[0].take(self._columns.codes(feature), 1)
 
     def padded(self, batch: np.ndarray) -> np.ndarray:
         """Return ``functions[i, function, level]``, with zeros where there is none."""

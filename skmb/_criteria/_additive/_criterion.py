@@ -24,6 +24,8 @@ _INTERACTION_SUMS = 40
 
 class _Member(NamedTuple):
     terms: np.ndarray
+    partner: np.ndarray
+    """One variable to interact with: its line, or a category's effect on y."""
     products: np.ndarray
     """Of its terms with every candidate's."""
     places: np.ndarray
@@ -59,12 +61,12 @@ class AdditiveCriterion:
             # Effects may add up in the ranks of y or in its values.
             scales = exact_scores(target, 0), exact_values(target, 0)
             self._scales = [self._standardized(scale) for scale in scales]
-        n_sums = 1 + self._scales[0].shape[1]
+        n_sums = 1 + len(self._scales[0])
         self._n_partners = max(_INTERACTION_SUMS // n_sums, 1) if interactions else 0
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         members = [self._member(feature) for feature in given]
-        design = np.hstack([self._scales[0][:, :0], *(m.terms for m in members)])
+        design = np.vstack([self._scales[0][:0], *(m.terms for m in members)])
         places = [place for member in members for place in member.places]
         whitener = narrow_whitener(self._gram[np.ix_(places, places)])
         scales = self._scales if len(given) else self._scales[:1]
@@ -73,15 +75,15 @@ class AdditiveCriterion:
         if model.residuals.size == 0:
             return Evidence(*np.zeros((2, len(candidates))))
 
-        partners = [self._partner(feature) for feature in given[: self._n_partners]]
+        partners = [member.partner for member in members[: self._n_partners]]
         tests = score_tests(
             self._bases,
             candidates,
             model,
             [member.products for member in members],
-            self._blocks(model, partners),
+            *self._blocks(model, np.reshape(partners, (-1, len(self._shares)))),
         )
-        nats, log_p = best_test(tests, self._n - model.rank, model.residuals.shape[1])
+        nats, log_p = best_test(tests, self._n - model.rank, len(model.residuals))
         if self._entropy is not None:
             # Unlike a number, a class has only so many bits left to explain.
             left = 2 * self._entropy * model.variance_left
@@ -97,38 +99,39 @@ class AdditiveCriterion:
             if not self._columns.discrete[feature]:
                 # Or a near copy would be kept for telling the place within a bin.
                 exact = self._standardized(exact_values(self._columns, feature))
-                terms = np.hstack([terms, exact])
-            weighted = terms * self._shares[:, None]
-            places = len(self._gram) + np.arange(terms.shape[1])
+                terms = np.vstack([terms, exact])
+            weighted = (terms * self._shares).T
+            places = len(self._gram) + np.arange(len(terms))
+            partner = self._partner(terms, self._columns.ordered[feature])
             products = self._bases.products(weighted)
-            self._members[feature] = _Member(terms, products, places)
-            across = np.vstack([m.terms.T @ weighted for m in self._members.values()])
+            self._members[feature] = _Member(terms, partner, products, places)
+            across = np.vstack([m.terms @ weighted for m in self._members.values()])
             self._gram = np.pad(self._gram, (0, len(places)))
             self._gram[:, places], self._gram[places] = across, across.T
         return self._members[feature]
 
-    def _partner(self, feature: int) -> np.ndarray:
-        """Return one column for a member: its line, or a category's effect on y."""
-        terms = self._member(feature).terms
-        if not self._columns.ordered[feature]:
-            effects = terms.T @ (self._scales[0] * self._shares[:, None])
-            terms = terms @ np.linalg.svd(effects, full_matrices=False).U
-        # The sum makes a column of zeros of a member that has no terms.
-        return terms[:, :1].sum(axis=1, keepdims=True)
+    def _partner(self, terms: np.ndarray, ordered: bool) -> np.ndarray:
+        if not ordered:
+            effects = (terms * self._shares) @ self._scales[0].T
+            terms = np.linalg.svd(effects, full_matrices=False).U[:, :1].T @ terms
+        # The sum makes zeros of a member that has no terms.
+        return terms[:1].sum(axis=0)
 
     def _blocks(
-        self, model: Model, partners: list[np.ndarray]
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        self, model: Model, partners: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return the residuals and their products with partners, with variances."""
         residuals = model.residuals
-        excess = (residuals**2).mean(axis=1, keepdims=True) - 1
+        excess = (residuals**2).mean(axis=0) - 1
         robust = 1 + _OBSERVED_SHARE * excess
         mild = 1 + _OBSERVED_SHARE_FOR_CLASSES * excess
-        return [
-            (residuals, robust if self._entropy is None else mild),
-            *((model.unexplained(residuals * by), robust * by**2) for by in partners),
-        ]
+        products = (partners[:, None] * residuals).reshape(-1, len(excess))
+        own = robust if self._entropy is None else mild
+        return (
+            np.vstack([residuals, model.unexplained(products)]),
+            np.vstack([own, robust * partners**2]),
+        )
 
     def _standardized(self, values: np.ndarray) -> np.ndarray:
-        centered = values[:, None] - self._shares @ values
-        return centered / (np.sqrt(self._shares @ centered**2).item() or 1)
+        centered = values - self._shares @ values
+        return centered[None] / (np.sqrt(self._shares @ centered**2) or 1)

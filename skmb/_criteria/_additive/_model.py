@@ -14,6 +14,8 @@ class Model:
 
     The link is a spline in the fitted values. Without it, a column that sums up
     several members would be kept just for straightening the sigmoid of a class.
+
+    Arrays hold one variable a row, which numpy stacks and multiplies far faster.
     """
 
     def __init__(
@@ -23,28 +25,27 @@ class Model:
         responses: np.ndarray,
         shares: np.ndarray,
     ) -> None:
-        self._design, self.whitener, self.shares = design, whitener, shares[:, None]
-        self.link = np.empty((len(shares), 0))
-
-        fitted = responses - self.unexplained(responses)
-        indices = (fitted @ self._whitener(fitted))[:, -_MOST_LINKS:]
-        curves = self.unexplained(np.hstack(bends(indices)))
-        self.link = curves @ self._whitener(curves)
+        self._design, self.whitener, self.shares = design, whitener, shares
+        self.link = np.empty((0, len(shares)))
 
         residuals = self.unexplained(responses)
-        self.variance_left = (self.shares * residuals**2).sum()
-        self.variance_left /= max(responses.shape[1], 1)
-        self.residuals = residuals @ self._whitener(residuals)
-        self.rank = 1 + self.whitener.shape[1] + self.link.shape[1]
+        indices = self._whitened(responses - residuals)[-_MOST_LINKS:]
+        self.link = self._whitened(self.unexplained(np.vstack(bends(indices))))
+        residuals -= (residuals * shares) @ self.link.T @ self.link
 
-    def unexplained(self, values: np.ndarray) -> np.ndarray:
-        """Return what is left of each column once the model's terms are known."""
-        weighted = values * self.shares
-        slopes = self.whitener @ (self.whitener.T @ (self._design.T @ weighted))
-        left = values - weighted.sum(axis=0)
-        left -= self._design @ slopes
-        left -= self.link @ (self.link.T @ weighted)
+        self.variance_left = (residuals**2 @ shares).sum() / max(len(responses), 1)
+        self.residuals = self._whitened(residuals)
+        self.rank = 1 + self.whitener.shape[1] + len(self.link)
+
+    def unexplained(self, variables: np.ndarray) -> np.ndarray:
+        """Return what is left of each variable once the model's terms are known."""
+        weighted = variables * self.shares
+        slopes = weighted @ self._design.T @ self.whitener @ self.whitener.T
+        left = variables - weighted.sum(axis=1, keepdims=True)
+        left -= slopes @ self._design
+        left -= weighted @ self.link.T @ self.link
         return left
 
-    def _whitener(self, columns: np.ndarray) -> np.ndarray:
-        return narrow_whitener(columns.T @ (columns * self.shares))
+    def _whitened(self, variables: np.ndarray) -> np.ndarray:
+        gram = (variables * self.shares) @ variables.T
+        return np.dot(narrow_whitener(gram).T, variables)

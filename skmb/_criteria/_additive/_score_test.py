@@ -31,15 +31,16 @@ def score_tests(
     candidates: np.ndarray,
     model: Model,
     products: list[np.ndarray],
-    blocks: list[tuple[np.ndarray, np.ndarray]],
+    residuals: np.ndarray,
+    variances: np.ndarray,
 ) -> Tests:
-    """Test each candidate against each block of (residuals, their variance by row).
+    """Test each candidate against blocks of `residuals`, each with its `variances`.
 
     `products` are those of each member's terms with the functions of `bases`.
     """
-    residuals, variances = zip(*blocks, strict=True)
-    values = np.hstack([np.ones_like(variances[0]), *variances, model.link, *residuals])
-    n_blocks, n_links = len(blocks), model.link.shape[1]
+    values = np.vstack([np.ones_like(model.shares), variances, model.link, residuals])
+    values *= model.shares
+    n_blocks, n_links = len(variances), len(model.link)
 
     def test(batch: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, ...]:
         functions, places = bases.padded(batch), bases.places(batch)
@@ -47,13 +48,13 @@ def score_tests(
         shared = np.dstack([scores[..., :0], *(each[places] for each in products)])
         shared = np.dstack([shared @ model.whitener, scores[..., :n_links]])
         scores = scores[..., n_links:].copy()
-        scores = scores.reshape(*places.shape, n_blocks, residuals[0].shape[1])
+        scores = scores.reshape(*places.shape, n_blocks, len(model.residuals))
         nested = bases.ranks[batch]
         found = np.zeros(nested.shape), *np.zeros((2, *nested.shape, n_blocks))
         _statistics(functions, nested, shared @ shared.mT, scores, sums, *found)
         return batch, *found
 
-    tested = bases.map_sums(test, candidates, values * model.shares)
+    tested = bases.map_sums(test, candidates, values.T)
     order, *found = map(np.concatenate, zip(*tested, strict=True))
     return Tests(*(part[np.argsort(order)] for part in found))
 
