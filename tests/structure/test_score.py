@@ -80,3 +80,11 @@ def test_a_straight_regression_has_zellners_bayes_factor():
     # The model with curves gets the other half of the prior, and adds nothing here.
     found = gain(RegressionScore(variables(X), np.ones(400)), 2, [0, 1])
     assert found == pytest.approx(expected - np.log(2), abs=0.01)
+
+
+@pytest.mark.parametrize("n_levels", [3, 30, 100])
+def test_an_unrelated_parent_gains_nothing_with_any_number_of_levels(n_levels):
+    X = np.random.default_rng(0).integers(0, n_levels, (5000, 12))
+    labels = pd.DataFrame(X).astype("category")
+    score = TableScore(variables(labels), np.ones(len(X)))
+    assert np.median([gain(score, 0, [parent]) for parent in range(1, 12)]) < 0

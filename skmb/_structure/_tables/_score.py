@@ -51,14 +51,21 @@ class TableScore:
         thin = n_binned + added > _MOST_BINNED
         extras = np.where(thin[:, 1:], -1, extras)
         free, n_units, logit = self._models(children, parents, extras)
-        spread = np.log(np.maximum(n_units, 1)) / np.log(max(self._n, 2))
-        free -= spread[..., None] * self._unearned[children, None]
+        free -= self._reliance(children, n_units) * self._unearned[children, None]
         free = _log_mean_exp(free) - self._alone[children, None]
         # With one parent, the two models are the same.
         n_parents = (parents >= 0).sum(axis=1)[:, None] + (np.arange(free.shape[1]) > 0)
         several = (n_parents > 1) & self._classes[children, None]
         gains = np.where(several, np.logaddexp(free, logit) - np.log(2), free)
         return np.where(thin, -np.inf, gains)
+
+    def _reliance(self, children: np.ndarray, n_units: np.ndarray) -> np.ndarray:
+        """Return how far each prior, rather than the rows, decides a table: 0 to 1."""
+        n_units = np.maximum(n_units, 1)[..., None]
+        strengths = self._priors.counts[self._levels.first[-1] + children, None]
+        lent = (n_units - 1) * strengths
+        spread = np.log(n_units) / np.log(max(self._n, 2))
+        return np.maximum(spread, lent / (lent + self._n))
 
     def _models(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
