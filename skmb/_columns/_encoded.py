@@ -34,6 +34,11 @@ class Columns:
         return self.table.shape
 
     @property
+    def n(self) -> float:
+        """The total weight."""
+        return float(self.shape[0] if self.weights is None else self.weights.sum())
+
+    @property
     def row_weights(self) -> np.ndarray:
         """The weights, as ones if there are none."""
         return np.ones(self.shape[0]) if self.weights is None else self.weights

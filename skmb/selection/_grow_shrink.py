@@ -25,6 +25,7 @@ GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
 }
 
 _FALSE_SHARE = 0.25
+_AMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -64,15 +65,19 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
     def _levels(self, n_candidates: int, target: Columns) -> dict[str, Any]:
         if self.alpha != "auto":
             return {"alpha": self.alpha}
-        # Half a false discovery, on average, among any number of noise columns.
-        levels = {"alpha": min(0.01, 0.5 / n_candidates)}
+        # Half a false member among any number of noise columns, and less with many
+        # rows: a true one is then far from the line, so caution costs little.
+        budget = min(1, _AMPLE_ROWS / target.n) / n_candidates
+        levels = {"alpha": min(0.01, 0.5 * budget)}
+        if self._criterion_name != "table":
+            # A model can hold many weak features, so bound the share of false ones
+            # (Benjamini and Gavrilov, 2009).
+            levels |= {"alpha_a_member": _FALSE_SHARE * budget, "loosest_alpha": 0.01}
         if self._criterion_name == "combined":
-            # A raw table holds many weak features, so bound the share of false ones
-            # (Benjamini and Gavrilov, 2009). With many rows, those in doubt say too
-            # little to be worth the risk.
+            # The default serves prediction, where a miss costs more than a false
+            # member, unless y has so many bits that those in doubt say next to nothing.
             counts = np.bincount(target.codes(0), target.weights)
-            bits_in_y = counts.sum() * entropy(counts, base=2)
-            levels["alpha_a_member"] = _FALSE_SHARE / n_candidates
+            bits_in_y = target.n * entropy(counts, base=2)
             levels["loosest_alpha"] = min(0.15, 100 / bits_in_y)
         return levels
 

@@ -27,8 +27,8 @@ class IAMB(GrowShrinkSelector):
         Bits that a feature must exceed to stay. None means `eps_g`.
     alpha : float, "auto" or None, default="auto"
         Level at which a feature must also be significant. "auto" falls with the
-        number of candidates; see :ref:`level`. None leaves thresholds alone: the
-        classic algorithm.
+        numbers of candidates and rows; see :ref:`level`. None leaves thresholds alone:
+        the classic algorithm.
     criterion : {"auto", "table", "gaussian", "additive", "combined"}, default="auto"
         How information is measured; see :doc:`/guide/criteria`. "auto" is
         "combined", or "table" when `alpha` is None.

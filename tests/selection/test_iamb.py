@@ -74,7 +74,11 @@ def test_a_real_effect_below_eps_is_reported_so():
 
 
 @pytest.mark.filterwarnings("ignore:No features were selected")
-@pytest.mark.parametrize(("width", "alpha"), [(10, 0.01), (500, 0.001)])
-def test_the_automatic_level_falls_with_the_candidates(width, alpha):
-    X = np.random.default_rng(0).integers(0, 2, (100, width + 1))
-    assert IAMB(criterion="table").fit(X[:, 1:], X[:, 0]).alpha_ == alpha
+@pytest.mark.parametrize(
+    ("n_rows", "width", "alpha"),
+    [(100, 10, 0.01), (100, 500, 0.001), (1000, 500, 0.001), (4000, 500, 0.00025)],
+)
+def test_the_automatic_level_falls_with_candidates_and_rows(n_rows, width, alpha):
+    X = np.random.default_rng(0).integers(0, 2, (n_rows, width + 1))
+    found = IAMB(criterion="table").fit(X[:, 1:], X[:, 0])
+    assert found.alpha_ == pytest.approx(alpha)

@@ -48,7 +48,7 @@ class AdditiveCriterion:
         interactions: bool = False,
     ) -> None:
         self._columns, self._n_threads = columns, n_threads
-        self._n = columns.row_weights.sum()
+        self._n = columns.n
         self._shares = columns.row_weights / self._n
         self._bases = Bases(columns, n_threads)
         self._members: dict[int, _Member] = {}

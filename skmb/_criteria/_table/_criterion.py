@@ -28,7 +28,7 @@ class TableCriterion:
         self._tiles = split(columns, n_threads)
         self._target = target.codes(0)
         self._weights = np.empty(0) if columns.weights is None else columns.weights
-        self._n = float(self._weights.sum() or columns.shape[0])
+        self._n = columns.n
         self._unconditional = Strata.unconditional(self._target)
         self._given: list[int] = []
         self._last = self._unconditional
