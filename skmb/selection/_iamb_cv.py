@@ -187,7 +187,10 @@ class IAMBCV(GrowShrinkSelector):
             "std_n_features": sizes.std(axis=0),
             **{f"split{k}_test_score": fold for k, fold in enumerate(scores)},
         }
-        self.eps_ = _choose(grid, scores, sizes.mean(axis=0))
+        # Members that pass the automatic test are real. If the default model is better
+        # without them, it has overfitted a faint signal that another model can use.
+        heed_gains = self.estimator is not None or self.alpha != "auto"
+        self.eps_ = _choose(grid, scores, sizes.mean(axis=0), heed_gains)
 
         refit = context.subcontext(task_name="refit", max_subtasks=None)
         refit.call_on_fit_task_begin(estimator=self)
@@ -256,11 +259,13 @@ def _grid(eps: Any, problem: Problem) -> np.ndarray:
     return grid.astype(float)
 
 
-def _choose(grid: np.ndarray, scores: np.ndarray, sizes: np.ndarray) -> float:
+def _choose(
+    grid: np.ndarray, scores: np.ndarray, sizes: np.ndarray, heed_gains: bool
+) -> float:
     """Return the threshold of the smallest sets that score as well as the best."""
     order = np.argsort(grid)
     grid, scores, sizes = grid[order], scores[:, order], sizes[order]
-    trusted = _trusted(scores)
+    trusted = _trusted(scores, heed_gains)
     best = np.where(trusted, scores.mean(axis=0), -np.inf).argmax()
     loss, noise = _loss_against(best, scores)
     good = trusted & (loss <= noise)
@@ -269,15 +274,16 @@ def _choose(grid: np.ndarray, scores: np.ndarray, sizes: np.ndarray) -> float:
     return float(tied[(len(tied) - 1) // 2])
 
 
-def _trusted(scores: np.ndarray) -> np.ndarray:
+def _trusted(scores: np.ndarray, heed_gains: bool) -> np.ndarray:
     """Return the mask of thresholds that the folds can judge against the first.
 
-    On few rows even a large loss is within noise. So the noise must be small, or else
-    the threshold clearly better.
+    On few rows even a large loss is within noise. So the noise must be small, or else,
+    with `heed_gains`, the threshold clearly better.
     """
     loss, noise = _loss_against(0, scores)
     precise = noise <= _SMALL_NOISE * np.ptp(scores.mean(axis=0))
-    return precise | (-loss > noise * stats.t.isf(_LEVEL, max(len(scores) - 1, 1)))
+    better = -loss > noise * stats.t.isf(_LEVEL, max(len(scores) - 1, 1))
+    return precise | (better & heed_gains)
 
 
 def _loss_against(reference: Any, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

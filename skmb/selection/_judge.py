@@ -12,7 +12,7 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
 )
-from sklearn.metrics import check_scoring
+from sklearn.metrics import check_scoring, r2_score
 
 from skmb._columns import DISCRETE, Column, Table, encode, read_table
 from skmb.selection._problem import Problem
@@ -37,13 +37,13 @@ class Judge:
         if estimator is not None:
             scorer = check_scoring(estimator, scoring)
             return cls(problem, estimator, scorer, y, is_classifier(estimator))
-        if not _holds_classes(problem):
-            scorer = check_scoring(None, scoring or "r2")
+        scorer = check_scoring(None, scoring or "r2")
+        if not _holds_classes(problem) or (scoring and _scores_numbers(scorer)):
             return cls(problem, None, scorer, problem.target.column(0).floats(), False)
         if scoring is None:
             # Codes serve labels of any type. A user's scorer may name a label, though.
             return cls(problem, None, _neg_brier_score, pd.factorize(y)[0], True)
-        return cls(problem, None, check_scoring(None, scoring), y, True)
+        return cls(problem, None, scorer, y, True)
 
     def score(
         self, subset: tuple[int, ...], train: np.ndarray, test: np.ndarray
@@ -52,7 +52,16 @@ class Judge:
         if self.problem.weights is not None:
             train = train[self.problem.weights[train] > 0]
         model, X = self._model_and_input(subset, train)
-        model.fit(X.take_rows(train).native, self.y[train], **self._weights(train))
+        try:
+            model.fit(X.take_rows(train).native, self.y[train], **self._weights(train))
+        except (TypeError, ValueError) as error:
+            error.add_note(
+                f"IAMBCV gave its estimator the columns "
+                f"{[self.problem.table.label(j) for j in subset]} as they are in X. If "
+                "it cannot take text, dates or gaps, put an encoder before it in a "
+                "Pipeline, or use estimator=None."
+            )
+            raise
         held_out = X.take_rows(test).native
         return float(self.scorer(model, held_out, self.y[test], **self._weights(test)))
 
@@ -73,10 +82,12 @@ class Judge:
             else HistGradientBoostingRegressor
         )
         # Few, small trees: the model only has to rank subsets, and is fitted often.
+        # Each class gets trees of its own, so with many they must be smaller still.
+        n_classes = len(pd.unique(self.y[train])) if self.classifies else 2
         model = boosting(
             learning_rate=0.2,
             max_iter=30,
-            max_leaf_nodes=16,
+            max_leaf_nodes=max(32 // n_classes, 4),
             min_samples_leaf=int(np.clip(len(train) // 20, 1, 20)),
             l2_regularization=1.0,
             categorical_features=[column.kind == "label" for column in columns],
@@ -98,6 +109,12 @@ def _holds_classes(problem: Problem) -> bool:
     target = encode(problem.target, np.array([problem.declared_target]), None, 2)
     n_values = len(np.unique(column.values))
     return bool(target.discrete[0]) and n_values <= max(2, len(column.values) // 5)
+
+
+def _scores_numbers(scorer: Any) -> bool:
+    """Whether it is one of scikit-learn's for regression, which no public tag says."""
+    metric = getattr(scorer, "_score_func", None)
+    return getattr(metric, "__module__", None) == r2_score.__module__
 
 
 def _numbers(column: Column, train: np.ndarray) -> np.ndarray:

@@ -9,7 +9,12 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import brier_score_loss, f1_score, make_scorer
+from sklearn.metrics import (
+    brier_score_loss,
+    explained_variance_score,
+    f1_score,
+    make_scorer,
+)
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, LeaveOneOut
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
@@ -117,18 +122,46 @@ def test_choice_compares_scores_fold_by_fold():
     best = np.array([[0.5], [0.7], [0.9], [0.6]])
     even, behind = [0.001, -0.001, 0.001, -0.0009], [0.3, 0.31, 0.29, 0.3]
     scores = best - np.transpose([[0] * 4, even, even, even, behind])
-    assert _choose(grid, scores, sizes) == 2
-    assert _choose(grid[::-1], scores[:, ::-1], sizes[::-1]) == 2
+    assert _choose(grid, scores, sizes, heed_gains=True) == 2
+    assert _choose(grid[::-1], scores[:, ::-1], sizes[::-1], heed_gains=True) == 2
 
 
 def test_choice_does_not_take_noise_for_safety():
     grid, sizes = np.arange(4.0), np.array([9, 6, 3, 0])
     noisy, gain = np.array([0.05, -0.05, 0.06, -0.05, 0]), [0.1, 0.11, 0.1, 0.09, 0.1]
     scores = np.transpose([[0] * 5, -noisy, noisy, [-0.5] * 5])
-    assert _choose(grid, scores, sizes) == 0
+    assert _choose(grid, scores, sizes, heed_gains=True) == 0
     # A threshold that is clearly better wins, whatever lies before it.
     scores[:, 2] = gain
-    assert _choose(grid, scores, sizes) == 2
+    assert _choose(grid, scores, sizes, heed_gains=True) == 2
+
+
+@pytest.mark.parametrize("kind", ["counts", "ratings", "labels"])
+def test_a_faint_signal_is_not_dropped_for_the_default_models_overfit(kind):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 4))
+    z = X[:, :3].sum(axis=1)
+    y = {
+        "counts": rng.poisson(np.exp(1 + 0.15 * z)),
+        "ratings": np.digitize(0.2 * z + rng.normal(size=1500), [-1, -0.3, 0.3, 1]),
+        "labels": (0.4 * X[:, [0, 1, 2] * 2] + rng.gumbel(size=(1500, 6))).argmax(1),
+    }[kind]
+    assert {0, 1, 2} <= {*IAMBCV(eps=[0, 1], cv=3).fit(X, y).blanket_}
+
+
+@pytest.mark.parametrize("scoring", ["r2", make_scorer(explained_variance_score)])
+def test_a_regression_scorer_gets_a_regressor(scoring):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (2000, 2))
+    y = rng.poisson(2 + 2 * X[:, 0])  # The mean explains 1 of a variance of 4.
+    results = IAMBCV(eps=[0], scoring=scoring).fit(X, y).cv_results_
+    assert results["mean_test_score"] == pytest.approx([0.25], abs=0.02)
+
+
+def test_an_estimator_that_fails_on_text_is_told_the_columns():
+    X = pd.DataFrame({"island": ["Dream", "Biscoe"] * 50})
+    with pytest.raises(ValueError, match=r"columns \['island'\] as they are"):
+        IAMBCV(LogisticRegression()).fit(X, X["island"] == "Dream")
 
 
 @pytest.mark.parametrize("seed", range(3))
