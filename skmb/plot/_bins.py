@@ -16,7 +16,7 @@ _MOST_BARS = 60
 class BinsDisplay:
     """The edges of a column's bins, over a histogram of its values.
 
-    Use :meth:`from_estimator` to make one.
+    Use :meth:`from_estimator` to make one. A column with a long tail gets a log scale.
 
     Parameters
     ----------
@@ -98,7 +98,8 @@ class BinsDisplay:
         """
         finite = self.values[np.isfinite(self.values)]
         ax = axes(ax, height=3.6)
-        ax.hist(finite, _bar_edges(finite).tolist(), color=BLUE, alpha=0.6)
+        bars = _use_log_scale(ax, finite) if _is_skewed(finite) else _bar_edges(finite)
+        ax.hist(finite, bars.tolist(), color=BLUE, alpha=0.6)
         whole_height = ax.get_xaxis_transform()
         ax.vlines(self.edges[1:-1], 0, 1, color=RED, transform=whole_height)
         n_bins, n_hidden = len(self.edges) - 1, len(self.values) - len(finite)
@@ -109,6 +110,22 @@ class BinsDisplay:
         ax.set_ylabel("rows")
         self.ax_, self.figure_ = ax, ax.figure
         return self
+
+
+def _is_skewed(values: np.ndarray) -> bool:
+    """Whether an even scale would put most values other than 0 in a bar or two at 0."""
+    sizes = np.abs(values[values != 0])
+    return len(sizes) > 0 and bool(np.median(sizes) < sizes.max() / _MOST_BARS)
+
+
+def _use_log_scale(ax: Axes, values: np.ndarray) -> np.ndarray:
+    """Set a log scale that is even around 0, and return bar edges that fit it."""
+    small = np.quantile(np.abs(values[values != 0]), 0.05)
+    ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(small)))
+    scale, ends = ax.xaxis.get_transform(), [values.min(), values.max()]
+    edges = scale.inverted().transform(np.linspace(*scale.transform(ends), _MOST_BARS))
+    edges[[0, -1]] = ends  # Rounding must not leave out the extremes.
+    return edges
 
 
 def _bar_edges(values: np.ndarray) -> np.ndarray:

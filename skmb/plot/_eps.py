@@ -92,7 +92,7 @@ class EpsDisplay:
         ax.fill_between(eps, mean - std, mean + std, color=BLUE, alpha=0.15, lw=0)
         lines = ax.plot(eps, mean, "o-", color=BLUE, markersize=4, label="score")
         ax.set_xlabel("eps (bits)")
-        ax.set_ylabel("cross-validated score", color=BLUE)
+        ax.set_ylabel("cross-validated score (greater is better)", color=BLUE)
 
         twin = ax.twinx()
         sizes = results["mean_n_features"]

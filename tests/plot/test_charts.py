@@ -119,6 +119,17 @@ def test_bins_count_every_finite_value(values):
     assert ax.containers[0].datavalues.sum() == np.isfinite(values).sum()
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_bins_of_a_long_tail_stay_apart(sign):
+    column = sign * np.random.default_rng(0).lognormal(0, 3, (2000, 1))
+    discretizer = QuantileDiscretizer().fit(column)
+    ax = BinsDisplay.from_estimator(discretizer, column, 0).ax_
+    ax.figure.canvas.draw()
+    pixels = [ax.transData.transform((x, 0))[0] for x in discretizer.bin_edges_[0]]
+    assert np.diff(pixels).min() > 20
+    assert ax.containers[0].datavalues.sum() == 2000
+
+
 def test_wrong_estimator():
     with pytest.raises(NotFittedError):
         BitsDisplay.from_estimator(IAMB())
