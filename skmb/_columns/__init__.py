@@ -21,6 +21,7 @@ from skmb._columns._table import (
     refuse_dask,
     wrap_table,
 )
+from skmb._columns._unparsed import warn_of_unparsed
 from skmb._columns._validation import (
     MAX_DISCRETE_VALUES,
     check_table,
@@ -55,5 +56,6 @@ __all__ = [
     "read_weights",
     "refuse_dask",
     "requested_output",
+    "warn_of_unparsed",
     "wrap_table",
 ]

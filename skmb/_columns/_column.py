@@ -129,6 +129,10 @@ def _typed(objects: np.ndarray) -> np.ndarray | None:
         return pd.to_datetime(objects, utc=True).tz_localize(None).to_numpy()
     if held in _DURATIONS:
         return pd.to_timedelta(objects).to_numpy()
+    if held == "period":
+        return pd.PeriodIndex(objects).to_timestamp().to_numpy()
+    if held == "time":
+        return pd.to_timedelta([f"{time:%H:%M:%S.%f}" for time in objects]).to_numpy()
     return None
 
 

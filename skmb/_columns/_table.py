@@ -49,6 +49,9 @@ class Table(ABC):
     def column(self, position: int) -> Column:
         return read_column(self._values(position), self.label(position))
 
+    def series(self, position: int) -> pd.Series:
+        return pd.Series(self._values(position))
+
     def numbers(self, start: int, stop: int) -> np.ndarray | None:
         """Return these columns as a matrix, if they have one numeric numpy dtype."""
         return None

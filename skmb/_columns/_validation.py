@@ -10,6 +10,7 @@ from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import validate_data
 
 from skmb._columns._table import Table, read_table, read_vector, refuse_dask
+from skmb._warnings import InputWarning
 
 MAX_DISCRETE_VALUES = 32
 """Numbers with at most this many distinct values count as discrete."""
@@ -91,7 +92,7 @@ def check_total_weight(total: float, n_used: int) -> None:
             f"sample_weight sums to {total:.3g} over {n_used} rows. Weights "
             "count as repeats of a row, so tests will see that few rows. Scale them "
             "to a mean of 1.",
-            UserWarning,
+            InputWarning,
             stacklevel=3,
         )
 

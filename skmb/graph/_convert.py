@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Set
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 from sklearn.pipeline import Pipeline
 
 from skmb.graph._labels import check_labels, listing

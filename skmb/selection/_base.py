@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.callback import CallbackSupportMixin
 from sklearn.feature_selection import SelectorMixin
@@ -15,9 +16,10 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from skmb._columns import Columns, refuse_dask, requested_output
+from skmb._columns import Columns, read_table, requested_output
 from skmb._dask import check_any_table, stays_lazy
 from skmb._search import Explanation
+from skmb._warnings import EmptyWarning
 from skmb.selection._problem import Problem
 
 SHARED_CONSTRAINTS: dict[str, Any] = {
@@ -41,6 +43,7 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, BaseEstimator):
     def _store(
         self, problem: Problem, columns: Columns, target: Columns, found: Explanation
     ) -> None:
+        problem.warn_of_text(columns, target)
         label, excluded = problem.table.label, problem.excluded
         self.discrete_features_ = columns.discrete & ~excluded
         self.target_type_ = "discrete" if target.discrete[0] else "continuous"
@@ -71,7 +74,7 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, BaseEstimator):
             warnings.warn(
                 "No features were selected: none says enough about y. report() gives "
                 "the reason for each; set min_features=1 to keep the best one anyway.",
-                UserWarning,
+                EmptyWarning,
                 stacklevel=2,
             )
 
@@ -99,8 +102,8 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, BaseEstimator):
 
     @wraps(SelectorMixin.inverse_transform, assigned=["__doc__"])
     def inverse_transform(self, X: Any) -> Any:
-        refuse_dask(X, "X")
-        return super().inverse_transform(X)
+        with config_context(assume_finite=True):  # Gaps are values here.
+            return super().inverse_transform(read_table(X).export("default"))
 
     def report(self) -> pd.DataFrame:
         """Say why each feature stayed or went.

@@ -1,6 +1,5 @@
 """Every column's blanket, and one graph over them all."""
 
-import warnings
 from collections.abc import Hashable
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -20,8 +19,10 @@ from skmb._columns import (
     check_weights,
     declared_types,
     encode,
+    warn_of_unparsed,
 )
 from skmb._structure import Structure, Variable
+from skmb._warnings import EmptyWarning, InputWarning, ignoring
 from skmb.graph import Graph, to_cpdag
 from skmb.selection._blanket_search import BlanketSearch
 from skmb.selection._progress import run_tasks
@@ -42,6 +43,7 @@ class BlanketGraph(CallbackSupportMixin, BaseEstimator):
         Any other selector, or one with `include`, `min_features` or `max_features`, is
         fitted once for each column, and the graph's edges are sought within the
         blankets that it finds. Columns in its `exclude` are left out altogether.
+        To search over ``selector__penalty``, pass ``BlanketSearch()`` itself.
     n_jobs : int, default=None
         Number of parallel jobs; -1 means all cores. The result does not depend on it.
 
@@ -157,6 +159,7 @@ class BlanketGraph(CallbackSupportMixin, BaseEstimator):
             )
         declared[excluded] = IGNORED
         columns = encode(table, declared, weights, 1, effective_n_jobs(self.n_jobs))
+        warn_of_unparsed(columns, declared, "X")
         return columns, np.flatnonzero((declared != IGNORED) & ~columns.constant)
 
     def __sklearn_tags__(self) -> Tags:
@@ -181,8 +184,7 @@ def _blanket(
         {} if columns.weights is None else {"sample_weight": columns.weights[rows]}
     )
     selector = _adapted(selector, columns, others, target)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "No features were selected")
+    with ignoring(EmptyWarning, InputWarning):
         support = selector.fit(X, y[rows], **weights).get_support()
     return np.searchsorted(pool, others[support]).tolist()
 

@@ -37,3 +37,6 @@ class DaskProblem(Problem):
         )
         check_varies(target.constant[0], target.n_rows)
         return columns, target
+
+    def warn_of_text(self, columns: Any, target: Any) -> None:
+        """Do nothing: it would take one more pass over the partitions."""

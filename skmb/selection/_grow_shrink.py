@@ -6,13 +6,13 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.stats import entropy
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from skmb._columns import Columns
 from skmb._criteria import CRITERIA
 from skmb._search import Criterion, Remembering, Rules, explain, search, without
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
+from skmb.selection._levels import automatic_levels
 from skmb.selection._problem import Problem
 from skmb.selection._roles import orient
 from skmb.selection._trace import TraceMixin, follow
@@ -23,9 +23,6 @@ GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
     "criterion": [StrOptions({"auto", *CRITERIA})],
     "learn_graph": ["boolean"],
 }
-
-_FALSE_SHARE = 0.25
-_AMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -59,27 +56,11 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         columns, target = problem.encode(build.n_bins)
         criterion = Remembering(build(columns, target, problem.n_threads))
         pool = problem.pool(columns)
-        levels = self._levels(len(without(pool, list(problem.include))) or 1, target)
+        levels: dict[str, Any] = {"alpha": self.alpha}
+        if self.alpha == "auto":
+            n_candidates = len(without(pool, list(problem.include)))
+            levels = automatic_levels(self._criterion_name, n_candidates, target)
         return Prepared(problem, columns, target, criterion, pool, levels)
-
-    def _levels(self, n_candidates: int, target: Columns) -> dict[str, Any]:
-        if self.alpha != "auto":
-            return {"alpha": self.alpha}
-        # Half a false member among any number of noise columns, and less with many
-        # rows: a true one is then far from the line, so caution costs little.
-        budget = min(1, _AMPLE_ROWS / target.n) / n_candidates
-        levels = {"alpha": min(0.01, 0.5 * budget)}
-        if self._criterion_name != "table":
-            # A model can hold many weak features, so bound the share of false ones
-            # (Benjamini and Gavrilov, 2009).
-            levels |= {"alpha_a_member": _FALSE_SHARE * budget, "loosest_alpha": 0.01}
-        if self._criterion_name == "combined":
-            # The default serves prediction, where a miss costs more than a false
-            # member, unless y has so many bits that those in doubt say next to nothing.
-            counts = np.bincount(target.codes(0), target.weights)
-            bits_in_y = target.n * entropy(counts, base=2)
-            levels["loosest_alpha"] = min(0.15, 100 / bits_in_y)
-        return levels
 
     def _rules(
         self, prepared: Prepared, eps_g: float, eps_s: float | None, lam: float = 1.0

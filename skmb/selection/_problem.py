@@ -18,6 +18,7 @@ from skmb._columns import (
     check_weights,
     declared_types,
     encode,
+    warn_of_unparsed,
 )
 from skmb._criteria import CRITERIA
 
@@ -91,6 +92,10 @@ class Problem:
             self.table, self.declared, self.weights, n_bins, self.n_threads
         )
         return columns, target
+
+    def warn_of_text(self, columns: Columns, target: Columns) -> None:
+        warn_of_unparsed(columns, self.declared, "X")
+        warn_of_unparsed(target, self.declared_target, "y")
 
     def pool(self, columns: Columns) -> np.ndarray:
         """Return the features worth testing: neither excluded nor constant."""

@@ -1,7 +1,6 @@
 """Keep the features that a selector picks again and again on subsamples."""
 
 import sys
-import warnings
 from collections.abc import Iterator
 from itertools import chain, islice
 from numbers import Integral, Real
@@ -14,9 +13,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.parallel import delayed
 
-from skmb._columns import Table, check_table, check_target, check_weights
+from skmb._columns import Table, check_table, check_target, read_weights
+from skmb._warnings import EmptyWarning, InputWarning, ignoring
 from skmb.selection._base import BaseSelector
-from skmb.selection._iamb import IAMB
+from skmb.selection._blanket_search import BlanketSearch
+from skmb.selection._iamb import IAMB, LambdaIAMB
+from skmb.selection._iamb_cv import IAMBCV
 from skmb.selection._progress import run_tasks
 from skmb.selection._subsamples import rank_rows, subsamples
 from skmb.selection._votes import Ballot, count_votes, elect, stand_ins
@@ -82,7 +84,7 @@ class StableBlanket(BaseSelector):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "selector": [BaseSelector, None],
+        "selector": [IAMB, LambdaIAMB, IAMBCV, BlanketSearch, None],
         "n_resamples": [Interval(Integral, 1, None, closed="left")],
         "threshold": [Interval(Real, 0, 1, closed="right")],
         "subsample": [Interval(Real, 0, 1, closed="neither")],
@@ -127,10 +129,11 @@ class StableBlanket(BaseSelector):
         """
         table = check_table(self, X, reset=True)
         target = check_target(self, y, table.shape[0])
-        weights = check_weights(sample_weight, table.shape[0])
+        weights = read_weights(sample_weight, table.shape[0])
         selector = IAMB() if self.selector is None else self.selector
         # First, so that a fault in the data is not reported as one of a subsample.
-        whole = _fit_quietly(selector, table, y, weights)
+        with ignoring(EmptyWarning):
+            whole = clone(selector).fit(table.native, y, weights)
 
         context = self._init_callback_context(max_subtasks=self.n_resamples)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
@@ -205,10 +208,7 @@ def _fit_quietly(
     selector: Any, table: Table, y: Any, weights: np.ndarray | None
 ) -> Any:
     """Fit a copy, without the warnings that concern only the outer fit."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "No features were selected|sample_weight sums"
-        )
+    with ignoring(EmptyWarning, InputWarning):
         return clone(selector).fit(table.native, y, weights)
 
 

@@ -1,0 +1,42 @@
+"""Warn of numbers and dates that came as text, and so lose their order."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from skmb._columns._encode import DISCRETE
+from skmb._columns._encoded import Columns
+from skmb._columns._validation import MAX_DISCRETE_VALUES
+from skmb._warnings import InputWarning
+
+_DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\b"
+_SAMPLE, _MOST_NAMED = 200, 10
+
+
+def warn_of_unparsed(columns: Columns, declared: np.ndarray | int, name: str) -> None:
+    """Warn once for all such columns of X or y, which `name` tells apart."""
+    # Few values would be levels even as numbers.
+    many = columns.n_levels > MAX_DISCRETE_VALUES
+    suspects = np.flatnonzero(many & ~columns.ordered & (declared != DISCRETE)).tolist()
+    table = columns.table
+    found = [table.label(j) for j in suspects if _is_unparsed(table.series(j))]
+    if not found:
+        return
+    where = "y" if name == "y" else f"{len(found)} column(s), {found[:_MOST_NAMED]}"
+    warnings.warn(
+        f"Numbers or dates are stored as text in {where}. Text is read as labels with "
+        "no order, which loses most of what it says. Convert it with pd.to_numeric or "
+        'pd.to_datetime (errors="coerce" makes gaps of stray cells). If labels are '
+        'meant, convert it with astype("category").',
+        InputWarning,
+        stacklevel=2,
+    )
+
+
+def _is_unparsed(cells: pd.Series) -> bool:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return False
+    text = cells.drop_duplicates().dropna().head(_SAMPLE).astype(str)
+    parses = pd.to_numeric(text, errors="coerce").notna() | text.str.match(_DATE)
+    return bool(parses.mean() > 0.9)
