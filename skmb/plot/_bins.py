@@ -123,7 +123,8 @@ def _use_log_scale(ax: Axes, values: np.ndarray) -> np.ndarray:
     small = np.quantile(np.abs(values[values != 0]), 0.05)
     ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(small)))
     scale, ends = ax.xaxis.get_transform(), [values.min(), values.max()]
-    edges = scale.inverted().transform(np.linspace(*scale.transform(ends), _MOST_BARS))
+    left, right = scale.transform(ends)
+    edges = scale.inverted().transform(np.linspace(left, right, _MOST_BARS))
     edges[[0, -1]] = ends  # Rounding must not leave out the extremes.
     return edges
 
