@@ -1,8 +1,10 @@
 """Move blocks of neighboring columns at the speed of memory, in either layout."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import groupby
 from math import isqrt
+from operator import and_
 
 import numpy as np
 
@@ -50,24 +52,24 @@ def ranges(
     # numpy pays for each row that it reduces, so short rows are laid end to end.
     fold = min(2**13 // width or 1, isqrt(n_rows)) if values.flags.c_contiguous else 1
 
-    def reduce(chunks: list[slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        low, high = np.tile(values[0], (2, fold, 1))
+    def survey(chunks: list[slice]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        low = high = values[0]
         whole = np.ones(width, bool)
         for rows in chunks:
             chunk = values[rows]
             if values.dtype.kind == "f" and whole.any():
                 whole &= (np.rint(chunk) == chunk).all(axis=0)
             chunk = chunk.reshape(-1, fold, width)
-            np.minimum(low, chunk.min(axis=0), out=low)
-            np.maximum(high, chunk.max(axis=0), out=high)
+            low = np.minimum(low, chunk.min(axis=0))
+            high = np.maximum(high, chunk.max(axis=0))
         return low.min(axis=0), high.max(axis=0), whole
 
     chunks = _row_chunks(values[: n_rows - n_rows % fold], fold)
     if n_rows % fold:
         chunks.append(slice(n_rows - fold, n_rows))  # It overlaps, to no harm.
     shares = _shares(chunks, n_threads)
-    lows, highs, wholes = zip(*thread_map(reduce, shares, n_threads), strict=True)
-    return np.min(lows, axis=0), np.max(highs, axis=0), np.all(wholes, axis=0)
+    lows, highs, wholes = zip(*thread_map(survey, shares, n_threads), strict=True)
+    return reduce(np.minimum, lows), reduce(np.maximum, highs), reduce(and_, wholes)
 
 
 def subtract(

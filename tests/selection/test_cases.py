@@ -213,6 +213,18 @@ def test_a_sparse_matrix_is_not_made_dense(make, rng):
     assert peak < X.shape[0] * X.shape[1] / 2
 
 
+def test_a_wide_table_takes_less_extra_memory_than_itself(rng):
+    X = rng.integers(0, 3, (1000, 100_000), np.uint8)
+    y = X[:, [5, 50_000, -1]].sum(axis=1) + rng.normal(size=1000) > 3
+    IAMB().fit(X[:, :100], y)  # Compiling takes memory too.
+    tracemalloc.start()
+    kept = IAMB(max_features=3).fit(X, y).blanket_
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert sorted(kept) == [5, 50_000, 99_999]
+    assert peak < X.nbytes
+
+
 def test_dummies_with_a_continuous_target(make, rng):
     levels = rng.integers(0, 8, (2000, 100))
     X = OneHotEncoder(sparse_output=False).fit_transform(levels)

@@ -20,6 +20,8 @@ _OBSERVED_SHARE_FOR_CLASSES = 0.15
 _OBSERVED_SHARE = 0.5
 # Sums that a scan may spend on interactions, in each level of each candidate.
 _INTERACTION_SUMS = 40
+# Each candidate's tests take more memory than a thousand rows of its codes.
+_CANDIDATES_AT_ONCE = 8192
 
 
 class _Member(NamedTuple):
@@ -76,14 +78,15 @@ class AdditiveCriterion:
             return Evidence(*np.zeros((2, len(candidates))))
 
         partners = [member.partner for member in members[: self._n_partners]]
-        tests = score_tests(
-            self._bases,
-            candidates,
-            model,
-            [member.products for member in members],
-            *self._blocks(model, np.reshape(partners, (-1, len(self._shares)))),
-        )
-        nats, log_p = best_test(tests, self._n - model.rank, len(model.residuals))
+        blocks = self._blocks(model, np.reshape(partners, (-1, len(self._shares))))
+        products = [member.products for member in members]
+
+        def weigh(part: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            tests = score_tests(self._bases, part, model, products, *blocks)
+            return best_test(tests, self._n - model.rank, len(model.residuals))
+
+        parts = np.array_split(candidates, len(candidates) // _CANDIDATES_AT_ONCE + 1)
+        nats, log_p = np.hstack([weigh(part) for part in parts])
         if self._entropy is not None:
             # Unlike a number, a class has only so many bits left to explain.
             left = 2 * self._entropy * model.variance_left
