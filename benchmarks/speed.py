@@ -56,12 +56,22 @@ def race(peer: str, name: str, n_rows: int, n_targets: int, calls: int) -> pd.Se
     return 1000 * pd.Series(times)
 
 
+def best_race(name: str, n_rows: int) -> pd.Series:
+    """Let the tools take turns, so that a slow spell does not fall on one alone."""
+    rounds = [race("bnlearn", name, n_rows, n_targets=20, calls=5) for _ in range(4)]
+    return pd.DataFrame(rounds).min()
+
+
 def default_on_floats(n_rows: int) -> pd.Series:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, 500))
     y = X[:, :10].sum(axis=1) + rng.normal(size=n_rows) > 0
     IAMB().fit(X[:500], y[:500])
-    calls = {"IAMB()": IAMB().fit, "mutual_info_classif": mutual_info_classif}
+    calls = {
+        "IAMB()": IAMB().fit,
+        "IAMB(n_jobs=2)": IAMB(n_jobs=2).fit,
+        "mutual_info_classif": mutual_info_classif,
+    }
     return 1000 * pd.Series({name: seconds(f, X, y) for name, f in calls.items()})
 
 
@@ -83,7 +93,7 @@ def main() -> None:
             times = race(peer, "pigs", large, n_targets=5, calls=2)
             show(f"{rival} on {large:,} rows of pigs", times)
     if "small" in options.parts:
-        races = {name: race("bnlearn", name, small, 20, calls=7) for name in DISCRETE}
+        races = {name: best_race(name, small) for name in DISCRETE}
         show(f"{RIVALS['bnlearn']} on {small:,} rows", pd.DataFrame(races).T)
     if "floats" in options.parts:
         show(f"{large:,} rows of 500 floats", default_on_floats(large))

@@ -12,6 +12,7 @@ from numba.core import cgutils
 
 LANES = 64
 SQUARE = 16
+FLOAT_LANES = 4
 
 # Callers leave out the first argument, which numba's own annotations do not say.
 intrinsic: Callable[..., Any] = extending.intrinsic
@@ -62,6 +63,21 @@ def add_multiples(_: Any, cells: Any, at: Any, codes: Any, start: Any, by: Any) 
         return context.get_dummy_value()
 
     return types.void(cells, types.intp, codes, types.intp, types.uint8), generate
+
+
+@intrinsic
+def add_floats(_: Any, sums: Any, at: Any, values: Any, start: Any) -> Any:
+    """For k below `FLOAT_LANES`, do ``sums.flat[at + k] += values.flat[start + k]``."""
+    pointer = ir.VectorType(ir.DoubleType(), FLOAT_LANES).as_pointer()
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        target = builder.bitcast(_address(context, builder, sums, *args[:2]), pointer)
+        source = builder.bitcast(_address(context, builder, values, *args[2:]), pointer)
+        loaded = builder.load(target, align=8), builder.load(source, align=8)
+        builder.store(builder.fadd(*loaded), target, align=8)
+        return context.get_dummy_value()
+
+    return types.void(sums, types.intp, values, types.intp), generate
 
 
 @intrinsic

@@ -15,6 +15,8 @@ from skmb._simd import SQUARE, transpose_square
 from skmb._threads import thread_map
 
 _CACHED_CELLS = 2**18
+# In smaller chunks, threads spend their time handing over the GIL.
+_CHUNK_BYTES = 2**21
 
 
 def batch_width(shape: tuple[int, ...], most: int, cells: int = _CACHED_CELLS) -> int:
@@ -92,8 +94,10 @@ def subtract(
 
 def _row_chunks(values: np.ndarray, multiple: int = 1) -> list[slice]:
     """Split rows so that several passes over a chunk read the memory once."""
-    n_rows, width = values.shape
-    step = max(_CACHED_CELLS // width, 1 if values.flags.c_contiguous else 4000)
+    n_rows = len(values)
+    step = max(
+        _CHUNK_BYTES // values[0].nbytes, 1 if values.flags.c_contiguous else 4000
+    )
     step += -step % multiple
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 

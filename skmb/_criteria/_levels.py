@@ -13,12 +13,15 @@ from scipy import sparse
 
 from skmb._columns import Columns
 from skmb._jit import kernel
+from skmb._simd import FLOAT_LANES, add_floats, prefetch
 from skmb._threads import thread_map
 
 Result = TypeVar("Result")
 
 # Sums filled in one pass over the rows: as many as stay in a core's own cache.
 _SUMS_A_PASS = 50_000
+# Rows by which the loading of codes runs ahead.
+_AHEAD = 8
 
 _LEAST_ROWS = 5
 _MOST_INDICATORS = 100
@@ -55,7 +58,7 @@ def map_level_sums(
         per_feature = columns.n_levels[narrow[start]] * max(values.shape[1], 1)
         batches.append(narrow[start : start + max(_SUMS_A_PASS // per_feature, 4)])
         start += len(batches[-1])
-    values = np.ascontiguousarray(values)
+    values = np.ascontiguousarray(values, np.float64)
     total = cache(lambda: values.sum(axis=0))
     if len(features) * values.size < 1e7:
         n_threads = 1
@@ -96,8 +99,20 @@ def _level_sums(
 def _add_rows(
     codes: np.ndarray, batch: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
+    """Add each row of `values` to ``sums[i, level]``. All arrays are C-ordered."""
+    _, n_levels, width = sums.shape
+    flat, in_vectors = sums.reshape(-1), width - width % FLOAT_LANES
+    starts = np.empty(len(batch), np.int64)
     for row in range(len(values)):
+        ahead = min(row + _AHEAD, len(values) - 1) * codes.shape[1]
         for i in range(len(batch)):
-            level = codes[row, batch[i]]
-            for k in range(values.shape[1]):
-                sums[i, level, k] += values[row, k]
+            prefetch(codes, ahead + batch[i])
+            starts[i] = (i * n_levels + codes[row, np.uint64(batch[i])]) * width
+        # The long loop goes innermost, and unsigned indices spare a check for sign.
+        for k in range(0, in_vectors, FLOAT_LANES):
+            for start in starts:
+                add_floats(flat, start + k, values, row * width + k)
+        for k in range(in_vectors, width):
+            value = values[row, k]
+            for start in starts:
+                flat[np.uint64(start + k)] += value
