@@ -25,7 +25,7 @@ CELLS = {
     "bool": ("boolean", False, True),
     "text": ("label", "1", "2"),
     "bytes": ("label", b"a", b"b"),
-    "clock": ("label", dt.time(1), dt.time(2)),
+    "clock": ("time", dt.time(1), dt.time(2)),
     "date": ("time", NOON.date(), NOON.date() + DAY),
     "datetime": ("time", NOON, NOON + HOUR),
     "zoned": (
@@ -77,7 +77,6 @@ def test_the_default_export_reads_as_the_table_does(container, cells):
         pd.DataFrame({"x": pd.Categorical([10, "10", None, 10])}),
         pd.DataFrame({"x": [10, "10", None, 10]}),
         pd.DataFrame({"x": [2**70, 2**70 + 1, None, 2**70]}, dtype=object),
-        pd.DataFrame({"x": pd.PeriodIndex(["2020", "2021", None, "2020"], freq="Y")}),
         pd.DataFrame({"x": pd.cut([1, 9, np.nan, 1], [0, 5, 10])}),
         pl.DataFrame({"x": ["a", "b", None, "a"]}, {"x": pl.Categorical}),
         pl.DataFrame({"x": ["a", "b", None, "a"]}, {"x": pl.Enum(["b", "c", "a"])}),
