@@ -66,11 +66,16 @@ def scans(n_rows: int) -> pd.Series:
     X, y = table(n_rows, 1000)
     build = CRITERIA["table"]
     criterion = build(*Problem.read(IAMB(), X, y, None).encode(build.n_bins))
-    times = {"plain read": min(best_ms(X.max), best_ms(X.view(np.uint64).sum))}
-    for n_members in range(4):
-        scan = partial(criterion.scan, np.arange(n_members, 1000), range(n_members))
-        times[f"scan given {n_members}"] = best_ms(scan)
-    return pd.Series(times)
+
+    def one_round() -> dict[str, float]:
+        times = {"plain read": min(best_ms(X.max), best_ms(X.view(np.uint64).sum))}
+        for n_members in range(4):
+            scan = partial(criterion.scan, np.arange(n_members, 1000), range(n_members))
+            times[f"scan given {n_members}"] = best_ms(scan)
+        return times
+
+    # They take turns, so that a slow spell does not fall on one alone.
+    return pd.DataFrame([one_round() for _ in range(10)]).min()
 
 
 def main() -> None:
