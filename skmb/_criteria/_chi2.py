@@ -1,8 +1,14 @@
-"""From a χ² statistic to evidence."""
+"""From a χ² statistic to evidence.
+
+These are kernels because a dozen numpy calls take longer than a small table's scan.
+"""
+
+import math
 
 import numpy as np
-from scipy.special import chdtrc, gammaln
+from scipy.special import chdtrc
 
+from skmb._jit import kernel
 from skmb._search import Evidence
 
 # Less than this is rounding, and must not pass a threshold of 0.
@@ -11,19 +17,33 @@ _LEAST_BITS = 1e-11
 
 def log_tail(statistic: np.ndarray, dof: np.ndarray) -> np.ndarray:
     """Return ln P(χ² > statistic), also where P underflows; 0 where `dof` is 0."""
-    free = dof > 1e-9
-    statistic, dof = np.maximum(statistic, 0) * free, np.maximum(dof, 1.0)
-    p = chdtrc(dof, statistic)
-    log_p = np.log(np.maximum(p, 1e-300))
-    if (far := p < 1e-300).any():
-        # The first convergent of the incomplete gamma function: within 0.1% out here.
-        a, x = np.broadcast_to(dof, far.shape)[far] / 2, statistic[far] / 2
-        log_p[far] = a * np.log(x) - x - gammaln(a) - np.log(x + 1 - a)
-    return log_p
+    tails = chdtrc(np.maximum(dof, 1.0), statistic)
+    _take_logs(tails, statistic, dof.astype(np.float64))
+    return tails
+
+
+@kernel
+def _take_logs(tails: np.ndarray, statistic: np.ndarray, dof: np.ndarray) -> None:
+    for i in range(len(tails)):
+        if dof[i] <= 1e-9 or statistic[i] <= 0:
+            tails[i] = 0
+        elif tails[i] < 1e-300:
+            # The first convergent of the incomplete gamma function: within 0.1% here.
+            a, x = max(dof[i], 1.0) / 2, statistic[i] / 2
+            tails[i] = a * math.log(x) - x - math.lgamma(a) - math.log(x + 1 - a)
+        else:
+            tails[i] = math.log(tails[i])
 
 
 def evidence(deviance: np.ndarray, log_p: np.ndarray, n: float) -> Evidence:
     """Express the deviance that features explain in `n` rows in bits."""
-    bits = deviance / (2 * n * np.log(2))
-    informative = bits > _LEAST_BITS
-    return Evidence(np.where(informative, bits, 0.0), np.where(informative, log_p, 0.0))
+    found = Evidence(deviance / (2 * n * math.log(2)), log_p.copy())
+    _drop_rounding(*found)
+    return found
+
+
+@kernel
+def _drop_rounding(bits: np.ndarray, log_p: np.ndarray) -> None:
+    for i in range(len(bits)):
+        if not bits[i] > _LEAST_BITS:
+            bits[i] = log_p[i] = 0

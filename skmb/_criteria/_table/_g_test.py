@@ -38,11 +38,12 @@ def _cell_mean(a: float, b: float, n: float) -> float:
         third_moment = variance * (n - 2 * a) * (n - 2 * b) / (n * (n - 2))
         spread = variance / mean
         return spread / 2 - third_moment / (6 * mean * mean) + spread**2 / (4 * mean)
-    k = max(0.0, a + b - n)
+    # With so small a mean, the terms vanish long before k leaves the table.
+    k = int(max(0.0, a + b - n))
     term, mass, total = 1.0, 0.0, 0.0
-    while term > 1e-13 * mass:
+    while term > 1e-9 * mass:
         mass += term
-        total += term * k_ln_k(k)
+        total += term * _K_LN_K[k]
         term *= (a - k) * (b - k) / ((k + 1) * (n - a - b + k + 1))
         k += 1
     return total / mass - mean * math.log(mean)
@@ -83,11 +84,14 @@ def stratum_constant(sizes: np.ndarray, first: int, stop: int) -> float:
 @kernel
 def add_group(counts: np.ndarray, margins: np.ndarray, g: np.ndarray) -> None:
     """Add one group's cells to `g`, and move them into the stratum's `margins`."""
-    for level in range(counts.shape[0]):
-        for j in range(counts.shape[1]):
-            g[j] += 2 * k_ln_k(counts[level, j])
+    # With the columns innermost, LLVM vectorizes and takes a logarithm for every cell.
+    for j in range(counts.shape[1]):
+        total = 0.0
+        for level in range(counts.shape[0]):
+            total += k_ln_k(counts[level, j])
             margins[level, j] += counts[level, j]
             counts[level, j] = 0
+        g[j] += 2 * total
 
 
 @kernel
@@ -107,9 +111,8 @@ def close_stratum(
     """
     constant = stratum_constant(sizes, first, stop)
     for j in range(margins.shape[1]):
-        g[j] += constant
-    for level in range(margins.shape[0]):
-        for j in range(margins.shape[1]):
+        mean = total = 0.0
+        for level in range(margins.shape[0]):
             a = margins[level, j]
             margins[level, j] = 0
             slot = int(a) & (MEMO_SLOTS - 1)
@@ -117,5 +120,7 @@ def close_stratum(
                 memo[slot, 0], memo[slot, 1] = stop, a
                 memo[slot, 2] = level_mean(max(a, 0.0), sizes, first, stop)
                 memo[slot, 3] = k_ln_k(a)
-            dof[j] += memo[slot, 2]
-            g[j] -= 2 * memo[slot, 3]
+            mean += memo[slot, 2]
+            total += memo[slot, 3]
+        dof[j] += mean
+        g[j] += constant - 2 * total

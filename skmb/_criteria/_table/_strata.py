@@ -29,7 +29,7 @@ class Strata(NamedTuple):
 
     def refine(self, codes: np.ndarray) -> "Strata":
         """Split each stratum by one more feature."""
-        return Strata(*_refine(*self, codes, int(codes.max()) + 1))
+        return Strata(*_refine(*self, codes))
 
     def sizes(self, weights: np.ndarray | None) -> np.ndarray:
         """Return the weight of each group."""
@@ -40,14 +40,12 @@ class Strata(NamedTuple):
 
 @kernel
 def _refine(
-    rows: np.ndarray,
-    starts: np.ndarray,
-    bounds: np.ndarray,
-    codes: np.ndarray,
-    n_levels: int,
+    rows: np.ndarray, starts: np.ndarray, bounds: np.ndarray, codes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Sort stably by `codes`, which keeps old groups together within each level."""
-    n_rows = len(rows)
+    n_rows, n_levels = len(rows), 0
+    for row in range(n_rows):
+        n_levels = max(n_levels, codes[row] + 1)
     free = np.zeros(n_levels + 1, np.int32)
     for row in range(n_rows):
         free[codes[row] + 1] += 1
