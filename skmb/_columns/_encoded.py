@@ -1,6 +1,7 @@
 """A table as the criteria see it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -98,6 +99,7 @@ class Columns:
         if self.discrete.all():
             return self
         divisors = np.where(self.discrete, 1, factor).astype(np.uint8)
+        matrix: Any
         if isinstance(self.matrix, np.ndarray):
             matrix = self.matrix // divisors
         else:

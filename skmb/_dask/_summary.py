@@ -123,6 +123,5 @@ def _moments(
         return np.nan, np.nan
     scaled = values.astype(np.float64) / unit
     mean = np.average(scaled, weights=weights)
-    return mean * unit, np.sqrt(
-        np.average((scaled - mean) ** 2, weights=weights)
-    ) * unit
+    deviation = np.sqrt(np.average((scaled - mean) ** 2, weights=weights))
+    return float(mean * unit), float(deviation * unit)

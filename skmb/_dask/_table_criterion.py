@@ -40,7 +40,7 @@ class TableCriterion:
         self._n_levels[list(levels)] = [
             len(s.tally.values) + 1 for s in levels.values()
         ]
-        self._n_present = self._n_levels - [s.gaps == 0 for s in summaries]
+        self._n_present = self._n_levels - np.array([s.gaps == 0 for s in summaries])
         dtype = np.min_scalar_type(self._n_levels.max() - 1)
         self._encoded = columns.rows.map(_encode, levels, bins, dtype).cached()
 

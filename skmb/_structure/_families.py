@@ -106,9 +106,9 @@ class Families:
         """Score each of these parent sets, alone and with one more candidate."""
         wanted = self.n_candidates[keys >> MAX_CANDIDATES]
         due = {
-            key: (done, n)
+            key: (seen, n)
             for key, n in zip(keys.tolist(), wanted.tolist(), strict=True)
-            if (done := self._extended.get(key, 0)) < n
+            if (seen := self._extended.get(key, 0)) < n
         }
         if not due:
             return

@@ -127,12 +127,12 @@ def _regress(
             elif 2 * k >= n or k == _MOST_TERMS:
                 gains[task, j] = -1e300
             elif k > 0:
-                gain = 0.0
+                gain, free = 0.0, float(n - 1 - k)
                 for r in range(n_responses[child]):
                     left = _append(gram, terms, factor, k + r, first[child] + r)
                     left = max(left, _COLLINEAR)
-                    g = max((1 - left) / left * (n - 1 - k) / k - 1, _LEAST_SIGNAL)
-                    gain += (n - 1 - k) / 2 * math.log(1 + g)
+                    g = max((1 - left) / left * free / k - 1, _LEAST_SIGNAL)
+                    gain += free / 2 * math.log(1 + g)
                     gain -= (n - 1) / 2 * math.log(1 + g * left)
                 gains[task, j] = gain
 

@@ -60,7 +60,8 @@ def _matrix(graph: Graph) -> csr_matrix:
     u, v, *_ = graph._edges.take(graph._edges.marked(TAIL, TAIL))
     codes = np.repeat(np.array([1, 2], np.int8), [len(parents), len(u)])
     places = np.r_[parents, u], np.r_[children, v]
-    return csr_matrix((codes, places), shape=(graph.n_vars, graph.n_vars))
+    matrix = csr_matrix((codes, places), shape=(graph.n_vars, graph.n_vars))
+    return matrix.sorted_indices()  # gadjid needs that, and scipy 1.13 does not do it.
 
 
 def sid(truth: Any, estimate: Any) -> int:

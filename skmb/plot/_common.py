@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
@@ -49,6 +50,10 @@ def check_top(top: int | None) -> None:
         check_scalar(top, "top", Integral, min_val=1)
 
 
+def inches_high(ax: Axes) -> float:
+    return ax.bbox.height / cast(Figure, ax.figure).dpi
+
+
 def row_axes(
     ax: Axes | None, names: Sequence[Hashable], n_all: int, notes: Sequence[str] = ()
 ) -> Axes:
@@ -56,7 +61,7 @@ def row_axes(
     labels, notes = shorten(names), shorten(notes, 40)
     letters = sum(max(map(len, texts), default=0) for texts in (labels, notes))
     ax = axes(ax, 4.5 + 0.08 * letters, 1.4 + _ROW_INCHES * len(labels))
-    row_points = 72 * ax.bbox.height / ax.figure.dpi / max(len(labels), 1)
+    row_points = 72 * inches_high(ax) / max(len(labels), 1)
     text = {"fontsize": min(plt.rcParams["font.size"], 0.7 * row_points), **PLAIN}
     ax.set_yticks(range(len(labels)), labels, **text)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)

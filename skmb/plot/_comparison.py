@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from skmb.graph import Graph, markov_blanket
 from skmb.metrics._align import align, cut_to_scope
-from skmb.plot._common import BLUE, INK, RED, axes
+from skmb.plot._common import BLUE, INK, RED, axes, inches_high
 from skmb.plot._diagram import Diagram
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -166,7 +166,7 @@ def _two_axes(ax: Any, inches: np.ndarray) -> list[Axes]:
         halves = [(0.0, 0.0, 0.48, 1.0), (0.52, 0, 0.48, 1)]
     else:
         ax = axes(ax, width, 2 * height)
-        half = 0.5 - min(_TEXT_INCHES * ax.figure.dpi / ax.bbox.height / 2, 0.25)
+        half = 0.5 - min(_TEXT_INCHES / inches_high(ax) / 2, 0.25)
         halves = [(0, 1 - half, 1, half), (0, 0, 1, half)]
     ax.set_axis_off()
     return [ax.inset_axes(half) for half in halves]

@@ -94,7 +94,7 @@ class EpsDisplay:
         ax.set_xlabel("eps (bits)")
         ax.set_ylabel("cross-validated score (greater is better)", color=BLUE)
 
-        twin = ax.twinx()
+        twin: Any = ax.twinx()
         sizes = results["mean_n_features"]
         lines += twin.plot(
             eps, sizes, "s--", color=RED, markersize=4, label="features", clip_on=False

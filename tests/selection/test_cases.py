@@ -201,7 +201,8 @@ def test_memory_follows_the_rows_and_not_the_levels(make, rng, n_included, n_lev
 
 
 def test_a_sparse_matrix_is_not_made_dense(make, rng):
-    X = sparse.random_array((10_000, 50_000), density=0.001, rng=rng, format="csc")
+    cells = rng.integers(0, [10_000, 50_000], (500_000, 2)).T
+    X = sparse.csc_array((np.ones(500_000), tuple(cells)), shape=(10_000, 50_000))
     y = rng.integers(0, 2, 10_000)
     X = sparse.hstack([X, (y * (rng.random(10_000) < 0.5))[:, None]], format="csr")
     X.data[:] = 1

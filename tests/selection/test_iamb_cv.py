@@ -211,7 +211,8 @@ def test_default_model_takes_labels_as_categories():
 
 
 def test_sparse_input_reaches_the_estimator_sparse():
-    X = sparse.random_array((400, 30), density=0.3, format="csr", rng=0)
+    values = np.random.default_rng(0).random((2, 400, 30))
+    X = sparse.csr_array(values[0] * (values[1] < 0.3))
     y, seen = X[:, [4]].toarray().ravel() > 0, []
 
     def scoring(model, X, y):
