@@ -131,9 +131,7 @@ class _Encoder:
         sizes = np.diff(values.indptr)
         owner = np.repeat(features, sizes)
         stored_weights = self.columns.row_weights[values.indices]
-        rest = self.columns.row_weights.sum() - np.bincount(
-            owner, stored_weights, width
-        )
+        rest = self.columns.n - np.bincount(owner, stored_weights, width)
         rest[sizes == values.shape[0]] = 0
         ends = values.indptr[1:]
         cells = np.insert(values.data, ends, 0)

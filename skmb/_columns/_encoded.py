@@ -60,7 +60,7 @@ class Columns:
 
         Gaps hold the mean. That is 0, unless the matrix is sparse and has to stay so.
         """
-        shares = self.row_weights / self.row_weights.sum()
+        shares = self.row_weights / self.n
         if isinstance(self.table, SparseTable):
             matrix = self.table.by_column[:, features].astype(np.float64)
             for i, feature in enumerate(features):

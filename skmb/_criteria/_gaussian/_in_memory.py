@@ -18,7 +18,7 @@ class GaussianCriterion(PartialCorrelation):
 
 class _Covariances:
     def __init__(self, columns: Columns, target: Columns, n_threads: int) -> None:
-        self.n = float(columns.row_weights.sum())
+        self.n = columns.n
         self._shares = columns.row_weights / self.n
         self._features = _Regressors(columns, n_threads)
         self._target = _Regressors(target, 1)
