@@ -39,14 +39,14 @@ def explain(
     the questions asked here were answered during the search.
     """
 
-    def scan(*given: int) -> Evidence:
+    def scan(given: list[int]) -> Evidence:
         everything = Evidence(np.zeros(n_features), np.zeros(n_features))
-        if len(candidates := without(pool, [*given])):
+        if len(candidates := without(pool, given)):
             found = criterion.scan(candidates, given)
             everything.bits[candidates], everything.log_p[candidates] = found
         return everything
 
-    evidence = scan(*members)
+    evidence = scan(members)
     if members:
         evidence.bits[members], evidence.log_p[members] = criterion.leave_one_out(
             members
@@ -57,7 +57,7 @@ def explain(
     spare = dropped[~retained[dropped]]
     equivalents = {}
     for member in members:
-        at_entry = scan(*_members_at_entry(member, steps, rules))
+        at_entry = scan(_members_at_entry(member, steps, rules))
         rivals = _rivals(member, spare, at_entry, rules)
         if stand_ins := _stand_ins(criterion, member, rivals, members, rules):
             equivalents[member] = stand_ins
@@ -65,7 +65,7 @@ def explain(
     # Each rule below overrides those above it.
     reasons = np.full(n_features, "constant", dtype="U12")
     reasons[dropped] = "below eps" if rules.alpha is None else "no evidence"
-    reasons[rules.admits(scan(*rules.include))] = "redundant"
+    reasons[rules.admits(scan(list(rules.include)))] = "redundant"
     reasons[[step.feature for step in steps if step.action == "remove"]] = "redundant"
     if rules.alpha is not None:
         reasons[rules.significant(evidence)] = "below eps"
