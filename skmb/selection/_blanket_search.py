@@ -18,7 +18,7 @@ from skmb._search import Criterion, Remembering, Rules, Step, explain, without
 from skmb._search._grow_shrink import grow
 from skmb._structure import Neighborhood, Structure, Variable
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
-from skmb.selection._levels import automatic_levels
+from skmb.selection._levels import automatic_alpha
 from skmb.selection._problem import Problem
 from skmb.selection._roles import store_graph
 from skmb.selection._stages import announcer, warn_of_limit
@@ -225,7 +225,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         self.confidence_[features] = chances[1:]
 
         rules = Rules(
-            alpha=automatic_levels("combined", len(pool), target)["alpha"],
+            alpha=automatic_alpha(len(pool), target),
             include=problem.include,
             min_features=self.min_features,
             max_features=self.max_features or math.inf,

@@ -81,4 +81,4 @@ def test_a_real_effect_below_eps_is_reported_so():
 def test_the_automatic_level_falls_with_candidates_and_rows(n_rows, width, alpha):
     X = np.random.default_rng(0).integers(0, 2, (n_rows, width + 1))
     found = IAMB(criterion="table").fit(X[:, 1:], X[:, 0])
-    assert found.alpha_ == pytest.approx(alpha)
+    assert found.alpha_ == alpha
