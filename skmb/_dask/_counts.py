@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from skmb._jit import kernel
-from skmb._stats import level_excess, level_mean
+from skmb._stats import level_terms
 
 
 class Counts(NamedTuple):
@@ -138,13 +138,12 @@ def _level_moments(
     # Within a stratum both depend on the level's size alone, and many share one.
     known = np.empty((3, 256))
     for stratum in range(len(ends) - 1):
-        known[0] = -1
+        first, stop = bounds[stratum], bounds[stratum + 1]
+        known[0], size = -1, sizes[first:stop].sum()
         for i in range(ends[stratum], ends[stratum + 1]):
-            size, slot = margins[i], int(margins[i]) % 256
-            if known[0, slot] != size:
-                first, stop = bounds[stratum], bounds[stratum + 1]
-                known[0, slot] = size
-                known[1, slot] = level_mean(size, sizes, first, stop)
-                known[2, slot] = level_excess(size, sizes, first, stop)
+            a, slot = margins[i], int(margins[i]) % 256
+            if known[0, slot] != a:
+                mean, excess = level_terms(a, size, sizes, first, stop)
+                known[0, slot], known[1, slot], known[2, slot] = a, mean, excess
             moments[0, i], moments[1, i] = known[1, slot], known[2, slot]
     return moments

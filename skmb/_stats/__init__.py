@@ -25,7 +25,7 @@ from skmb._stats._binning._tables import (
     mean_bits,
     weights_of_evidence,
 )
-from skmb._stats._counting._g_test import degrees_of_freedom, level_excess, level_mean
+from skmb._stats._counting._g_test import degrees_of_freedom, level_terms
 from skmb._stats._counting._packing import MOST_PACKED_LEVELS, Packed, pack
 from skmb._stats._counting._scans import scan_column, scan_dense, scan_sparse
 from skmb._stats._counting._strata import Strata
@@ -76,14 +76,13 @@ __all__ = [
     "indicator_slots",
     "is_binned",
     "jumps",
-    "level_excess",
-    "level_mean",
     "log_tail",
     "log_tail_of_all",
     "log_tail_of_any",
     "log_tail_over_groups",
     "mdlp_starts",
     "mean_bits",
+    "level_terms",
     "minimize",
     "most_even_starts",
     "most_informative_starts",

@@ -10,19 +10,12 @@ import numpy as np
 
 from skmb._jit import lean_kernel
 from skmb._simd import LANES
-from skmb._stats._counting._g_test import (
-    MEMO_FIELDS,
-    MEMO_SLOTS,
-    add_group,
-    close_stratum,
-    k_ln_k,
-    level_excess,
-    level_mean,
-    stratum_constant,
-)
+from skmb._stats._counting._g_test import k_ln_k, level_terms
 from skmb._stats._counting._groups import Csr, count_dense, count_packed, count_sparse
 from skmb._stats._counting._packing import Packed
 from skmb._stats._counting._strata import Strata
+
+_MEMO_SLOTS = 1024
 
 
 def scan_dense(
@@ -52,7 +45,7 @@ def _scan(
 ) -> None:
     counts, margins = np.zeros((2, n_levels, len(found)))
     lanes = np.zeros((n_levels, -(-len(found) // LANES) * LANES), np.uint8)
-    room = counts, margins, lanes, np.zeros((MEMO_SLOTS, MEMO_FIELDS))
+    room = counts, margins, lanes, np.zeros((_MEMO_SLOTS, 5))
     _scan_groups(dense, packed, csr, weights, *strata, sizes, *room, found)
 
 
@@ -72,19 +65,52 @@ def _scan_groups(
     memo: np.ndarray,
     found: np.ndarray,
 ) -> None:
-    """Two of the three sources are None, and numba compiles nothing for those."""
+    """Two of the three sources are None, and numba compiles nothing for those.
+
+    A level's terms depend on its size alone, and many share one. So each slot of
+    `memo` holds a stratum, a size and its terms.
+    """
+    n_levels, width = counts.shape
     for s in range(len(bounds) - 1):
-        if bounds[s + 1] - bounds[s] > 1:
-            for group in range(bounds[s], bounds[s + 1]):
-                start, stop = starts[group], starts[group + 1]
-                if dense is not None:
-                    count_dense(dense[0], dense[1], weights, rows, start, stop, counts)
-                if packed is not None:
-                    count_packed(packed, rows, start, stop, lanes, counts)
-                if csr is not None:
-                    count_sparse(csr, weights, rows, start, stop, counts)
-                add_group(counts, margins, found)
-            close_stratum(margins, sizes, bounds[s], bounds[s + 1], memo, found)
+        first, stop = bounds[s], bounds[s + 1]
+        if stop - first == 1:
+            continue
+        size = of_groups = 0.0
+        for group in range(first, stop):
+            begin, end = starts[group], starts[group + 1]
+            if dense is not None:
+                count_dense(dense[0], dense[1], weights, rows, begin, end, counts)
+            if packed is not None:
+                count_packed(packed, rows, begin, end, lanes, counts)
+            if csr is not None:
+                count_sparse(csr, weights, rows, begin, end, counts)
+            size, of_groups = size + sizes[group], of_groups + k_ln_k(sizes[group])
+            # With the columns innermost, LLVM would take a logarithm for every cell.
+            for j in range(width):
+                total = 0.0
+                for level in range(n_levels):
+                    count, counts[level, j] = counts[level, j], 0
+                    total += k_ln_k(count)
+                    margins[level, j] += count
+                found[j, 0] += 2 * total
+
+        constant = k_ln_k(size) - of_groups
+        for j in range(width):
+            mean = excess = total = 0.0
+            for level in range(n_levels):
+                a, margins[level, j] = margins[level, j], 0
+                slot = np.int64(a) & (_MEMO_SLOTS - 1)
+                if memo[slot, 0] != stop or memo[slot, 1] != a:
+                    memo[slot, 0], memo[slot, 1], memo[slot, 2] = stop, a, k_ln_k(a)
+                    memo[slot, 3], memo[slot, 4] = level_terms(
+                        a if a > 0 else 0.0, size, sizes, first, stop
+                    )
+                total += memo[slot, 2]
+                mean += memo[slot, 3]
+                excess += memo[slot, 4]
+            found[j, 0] += 2 * (constant - total)
+            found[j, 1] += mean
+            found[j, 2] += excess
 
 
 def scan_column(
@@ -117,8 +143,9 @@ def _scan_column(
         first, stop = bounds[s], bounds[s + 1]
         if stop - first == 1:
             continue
-        n_seen = 0
+        n_seen, size, of_groups = 0, 0.0, 0.0
         for group in range(first, stop):
+            size, of_groups = size + sizes[group], of_groups + k_ln_k(sizes[group])
             for i in range(starts[group], starts[group + 1]):
                 counts[codes[rows[i]]] += weights[rows[i]] if len(weights) else 1.0
             # Visit the levels that occurred by way of the levels or of the rows.
@@ -134,14 +161,13 @@ def _scan_column(
                     g += 2 * k_ln_k(counts[level])
                     margins[level] += counts[level]
                     counts[level] = 0
-        g += stratum_constant(sizes, first, stop)
-        size = mean = excess = 0.0
+        g += 2 * (k_ln_k(size) - of_groups)
+        a = mean = excess = 0.0
         for i in range(n_seen):
-            if margins[seen[i]] != size:
-                size = margins[seen[i]]
-                mean = level_mean(size, sizes, first, stop)
-                excess = level_excess(size, sizes, first, stop)
-            g -= 2 * k_ln_k(size)
+            if margins[seen[i]] != a:
+                a = margins[seen[i]]
+                mean, excess = level_terms(a, size, sizes, first, stop)
+            g -= 2 * k_ln_k(a)
             g_mean += mean
             g_excess += excess
             margins[seen[i]] = 0
