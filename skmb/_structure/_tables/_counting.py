@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skmb._jit import subroutine
+from skmb._jit import lean_kernel, subroutine
 from skmb._simd import count_bits
 from skmb._structure._tables._index import Levels
 
@@ -18,14 +18,25 @@ _MOST_PLANES = 96
 # Visiting a row costs about as much as this many words of bits.
 _WORDS_A_ROW = 6
 # Entries that are counted before they are scored: few enough to stay in cache.
-_ENTRIES_A_RUN = 2048
+_ENTRIES_A_RUN = 2**14
 
 _ONE = np.uint64(1)
+
+
+class Tasks(NamedTuple):
+    """Families. Each has its own table, and then one for each of its extra parents."""
+
+    children: np.ndarray
+    parents: np.ndarray
+    n_parents: np.ndarray
+    extras: np.ndarray
+    """By family and table. An extra of -1 leaves its table empty, but for the first."""
 
 
 class Cells(NamedTuple):
     of_row: np.ndarray
     configuration: np.ndarray
+    """One of the rows that share it."""
     level: np.ndarray
     """Of the child."""
     sizes: np.ndarray
@@ -48,7 +59,7 @@ class Cells(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """A run of tables. Table j has the units ``first_unit[j]:first_unit[j + 1]``."""
+    """A run of tables. Table t has the units ``first_unit[t]:first_unit[t + 1]``."""
 
     first_unit: np.ndarray
     configuration: np.ndarray
@@ -70,87 +81,84 @@ class Tables(NamedTuple):
 
 
 @subroutine
-def split_rows(levels: Levels, parents: np.ndarray, child: int, cells: Cells) -> int:
+def _split_rows(levels: Levels, tasks: Tasks, task: int, cells: Cells) -> int:
     """Fill `cells` for one family, and return their number."""
     first, starts, rows, _, _, weights, _, _ = levels
-    of_row, source, level_of, sizes, planes, newest, counts, _ = cells
-    of_row.fill(0)
-    n_cells = np.int64(1)
-    for j in range(len(parents) + 1):
-        variable = parents[j] if j < len(parents) else child
+    of_row, source, level_of, sizes, planes, marks, counts, _ = cells
+    for row in range(len(of_row)):
+        of_row[row] = 0
+    n_cells, n_parents = np.int64(1), tasks.n_parents[task]
+    for j in range(n_parents + 1):
+        variable = tasks.parents[task, j] if j < n_parents else tasks.children[task]
         commonest = first[variable + 1] - 1
         for cell in range(n_cells):
-            source[cell], level_of[cell], newest[cell] = cell, commonest, -1
+            source[cell], level_of[cell], marks[cell] = cell, commonest, 0
         for level in range(first[variable], commonest):
             fresh = n_cells
             for i in range(starts[level], starts[level + 1]):
-                old = of_row[rows[i]]
-                if newest[old] < fresh:
-                    source[n_cells], level_of[n_cells] = old, level
-                    newest[old] = n_cells
+                row = rows[i]
+                old = of_row[row]
+                if marks[old] < fresh:
+                    source[n_cells], level_of[n_cells], marks[old] = old, level, n_cells
                     n_cells += 1
-                of_row[rows[i]] = newest[old]
+                of_row[row] = marks[old]
 
+    n_words = planes.shape[1] if n_cells <= _MOST_PLANES else 0
     for cell in range(n_cells):
-        sizes[cell] = counts[cell] = 0
-    if planes.shape[1] and n_cells <= _MOST_PLANES:
-        for cell in range(n_cells):
-            for word in range(planes.shape[1]):
-                planes[cell, word] = 0
-        for row in range(len(of_row)):
-            planes[of_row[row], row >> 6] |= _ONE << np.uint64(row & 63)
-        for cell in range(n_cells):
-            sizes[cell] = _shared_bits(planes, cell, planes, cell)
-    else:
-        for row in range(len(of_row)):
-            sizes[of_row[row]] += weights[row]
-    return int(n_cells)
+        sizes[cell] = counts[cell] = marks[cell] = 0
+        for word in range(n_words):
+            planes[cell, word] = 0
+    for row in range(len(of_row)):
+        own = of_row[row]
+        marks[source[own]] = row
+        sizes[own] += weights[row]
+        if n_words:
+            planes[own, row >> 6] |= _ONE << np.uint64(row & 63)
+    for cell in range(n_cells):
+        source[cell] = marks[source[cell]]
+    return n_cells
 
 
-@subroutine
+@lean_kernel
 def tabulate(
-    levels: Levels,
-    cells: Cells,
-    n_cells: int,
-    extras: np.ndarray,
-    start: int,
-    tables: Tables,
-) -> int:
-    """Count the tables from `start` on while there is room, and return where it ended.
+    levels: Levels, tasks: Tasks, start: int, cells: Cells, n_cells: int, tables: Tables
+) -> tuple[int, int]:
+    """Count the tables from `start` on while there is room.
 
-    Table 0 is the family's own, and table j adds ``extras[j - 1]``, or is empty for -1.
+    Returns where it ended, and the number of `cells`, which the next run needs.
     """
     first, starts, rows, plane_of, planes, weights, _, _ = levels
     of_row, configuration, level_of, sizes, own_planes, unit_of, counts, rest = cells
-    n_words = planes.shape[1]
-    n_units = n_entries = np.int64(0)
-    for cell in range(n_cells):
-        unit_of[cell] = -1
-    for j in range(start, len(extras) + 2):
-        tables.first_unit[j], tables.first_entry[j] = n_units, n_entries
-        if j > len(extras) or n_entries > _ENTRIES_A_RUN:
+    n_tables, n_units, n_entries = tasks.extras.shape[1], 0, 0
+    for t in range(start, tasks.extras.size + 1):
+        tables.first_unit[t], tables.first_entry[t] = n_units, n_entries
+        if t == tasks.extras.size or n_entries > _ENTRIES_A_RUN:
             break
-        low, high = 0, 1  # With no extra parent, one level takes all the rows.
-        if j > 0:
-            if extras[j - 1] < 0:
-                continue
-            low, high = first[extras[j - 1]], first[extras[j - 1] + 1]
+        task, j = t // n_tables, t % n_tables
+        extra = tasks.extras[task, j]
+        low, high = first[extra], first[extra + 1]
+        if j == 0:
+            n_cells = _split_rows(levels, tasks, task, cells)
+            low, high = 0, 1  # With no extra parent, one level takes all the rows.
+        elif extra < 0:
+            continue
         for cell in range(n_cells):
-            rest[cell] = sizes[cell]
+            rest[cell], unit_of[configuration[cell]] = sizes[cell], -1
 
         for level in range(low, high):
             begin, length = starts[level], starts[level + 1] - starts[level]
-            cheap = (
-                n_cells <= _MOST_PLANES and n_cells * n_words < _WORDS_A_ROW * length
-            )
+            cheap = n_cells * planes.shape[1] < _WORDS_A_ROW * length
             if level == high - 1:
                 for cell in range(n_cells):
                     counts[cell] = rest[cell]
-            elif cheap and plane_of[level] >= 0:
+            elif cheap and n_cells <= _MOST_PLANES and plane_of[level] >= 0:
                 for cell in range(n_cells):
-                    counts[cell] = _shared_bits(
-                        own_planes, cell, planes, plane_of[level]
-                    )
+                    total, plane = 0, plane_of[level]
+                    for word in range(planes.shape[1]):
+                        total += count_bits(
+                            own_planes[cell, word] & planes[plane, word]
+                        )
+                    counts[cell] = total
             else:
                 for i in range(begin, begin + length):
                     counts[of_row[rows[i]]] += weights[rows[i]]
@@ -162,23 +170,15 @@ def tabulate(
                 count, counts[at] = counts[at], 0
                 if count > 1e-9 * sizes[at]:
                     rest[at] -= count
-                    if unit_of[configuration[at]] < fresh:
-                        unit_of[configuration[at]] = n_units
-                        tables.configuration[n_units] = configuration[at]
+                    row = configuration[at]
+                    if unit_of[row] < fresh:
+                        unit_of[row], tables.configuration[n_units] = n_units, row
                         tables.extra_level[n_units] = level - low
                         tables.sizes[n_units] = 0
                         n_units += 1
-                    unit = unit_of[configuration[at]]
+                    unit = unit_of[row]
                     tables.sizes[unit] += count
                     tables.unit[n_entries], tables.counts[n_entries] = unit, count
                     tables.child_level[n_entries] = level_of[at]
                     n_entries += 1
-    return j
-
-
-@subroutine
-def _shared_bits(planes: np.ndarray, i: int, others: np.ndarray, j: int) -> int:
-    total = 0
-    for word in range(planes.shape[1]):
-        total += count_bits(planes[i, word] & others[j, word])
-    return total
+    return t, n_cells

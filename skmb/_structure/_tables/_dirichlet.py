@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from skmb._jit import subroutine
+from skmb._jit import lean_kernel, subroutine
 from skmb._structure._tables._counting import Tables
 from skmb._structure._tables._index import Levels
 
@@ -46,7 +46,7 @@ def prior_means(levels: Levels) -> np.ndarray:
     """Return each level's chance under each prior."""
     n_levels = np.diff(levels.first)
     uniform = np.repeat(1 / n_levels, n_levels)
-    marginal = levels.sizes / levels.weights.sum()
+    marginal = levels.shares
     return np.outer(uniform, _UNIFORM_SHARES) + np.outer(marginal, 1 - _UNIFORM_SHARES)
 
 
@@ -69,10 +69,10 @@ def empty_memo() -> np.ndarray:
     return memo
 
 
-@subroutine
+@lean_kernel
 def score_free(
     priors: Priors,
-    whole: int,
+    wholes: np.ndarray,
     tables: Tables,
     start: int,
     stop: int,
@@ -81,7 +81,7 @@ def score_free(
 ) -> None:
     """Add each table's log likelihood under each prior to ``out[table, prior]``.
 
-    `whole` is the row of `priors` that sums up the child's levels.
+    `wholes` has for each table the row of `priors` that sums up its child's levels.
     """
     pseudo, at_zero, rising = priors
     # Entries make the numerator, and units the denominator.
@@ -91,7 +91,7 @@ def score_free(
         for j in range(start, stop):
             for i in range(np.uint64(first[j]), np.uint64(first[j + 1])):
                 count = counts[i]
-                y = np.uint64(tables.child_level[i] if sign > 0 else whole)
+                y = np.uint64(tables.child_level[i] if sign > 0 else wholes[j])
                 floor = np.uint64(count)
                 if floor == count and count < rising.shape[1]:
                     for s in range(N_PRIORS):

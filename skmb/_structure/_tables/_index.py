@@ -24,8 +24,8 @@ class Levels(NamedTuple):
     planes: np.ndarray
     weights: np.ndarray
     """Of each row."""
-    sizes: np.ndarray
-    """The weight of each level."""
+    shares: np.ndarray
+    """Each level's share of the weight."""
     codes: np.ndarray
     """By variable and row: the level less the variable's first, if that fits a byte."""
 
@@ -58,6 +58,6 @@ def index_levels(variables: Sequence[Variable], weights: np.ndarray) -> Levels:
         np.where(mask, mask.cumsum() - 1, -1),
         np.concatenate(planes).view(np.uint64),
         np.array(weights, np.float64),
-        np.concatenate(sizes),
+        np.concatenate(sizes) / weights.sum(),
         codes,
     )

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skmb._jit import subroutine
-from skmb._structure._tables._counting import Cells, Tables
+from skmb._jit import lean_kernel, subroutine
+from skmb._structure._tables._counting import Tables, Tasks
 from skmb._structure._tables._index import Levels
 
 MOST_LEVELS = 16
@@ -40,87 +40,79 @@ class Logit(NamedTuple):
     effects: np.ndarray
     """Factors on the child's marginal, laid out as `observed`."""
     work: np.ndarray
-    row_of: np.ndarray
-    """By configuration: one of its rows."""
     own_unit: np.ndarray
     """By configuration: its unit in the family's own table."""
     own_chances: np.ndarray
     own_effects: np.ndarray
 
     @classmethod
-    def empty(cls, cells: Cells, n_parents: int) -> "Logit":
-        n_rows, square = len(cells.of_row), (MOST_LEVELS, MOST_LEVELS)
+    def empty(cls, n_rows: int, n_parents: int) -> "Logit":
+        square, own_unit = (MOST_LEVELS, MOST_LEVELS), np.empty(n_rows, np.int64)
         chances, own_chances = np.empty((2, n_rows, MOST_LEVELS))
         observed, effects, own_effects = np.empty((3, n_parents + 1, *square))
-        row_of, own_unit = np.empty((2, len(cells.sizes)), np.int64)
         levels = np.empty((n_parents + 1, n_rows), np.uint8)
         fit = np.empty(n_parents + 1, np.int64), levels, chances, observed, effects
-        return cls(*fit, np.empty(square), row_of, own_unit, own_chances, own_effects)
+        return cls(*fit, np.empty(square), own_unit, own_chances, own_effects)
 
 
-@subroutine
+@lean_kernel
 def score_logit(
     index: Levels,
-    child: int,
-    parents: np.ndarray,
-    extras: np.ndarray,
-    cells: Cells,
+    tasks: Tasks,
+    wanted: np.ndarray,
     tables: Tables,
     start: int,
     stop: int,
     logit: Logit,
     out: np.ndarray,
 ) -> None:
-    """Set ``out[table]`` to the log Bayes factor against the child's marginal.
+    """Set ``out[table]``, if `wanted`, to the log Bayes factor against the marginal.
 
-    `parents` has no padding. A table whose extra parent adds only noise is skipped.
+    A table whose extra parent adds only noise is skipped.
     """
-    n_levels, levels, chances, observed, effects, _, row_of, own_unit, _, _ = logit
-    m, first = len(parents), index.first[child]
-    sizes = index.sizes[first : index.first[child + 1]]
-    n_classes, n = len(sizes), 0.0
-    for y in range(n_classes):
-        n += sizes[y]
-    if start == 0:
-        for row in range(len(cells.of_row)):
-            row_of[cells.configuration[cells.of_row[row]]] = row
-        for a in range(m):
-            n_levels[a] = index.first[parents[a] + 1] - index.first[parents[a]]
-
-    for j in range(start, stop):
-        low, n_units = tables.first_unit[j], tables.first_unit[j + 1]
-        n_units -= low
-        if j > 0 and n_units:
-            n_levels[m] = index.first[extras[j - 1] + 1] - index.first[extras[j - 1]]
-        if not 0 < n_units * n_classes <= _MOST_CELLS:
-            continue
-        if j > 0 and n_levels[m] > MOST_LEVELS:
+    n_levels, levels, chances, observed, effects, _, own_unit, _, _ = logit
+    n_tables = tasks.extras.shape[1]
+    for t in range(start, stop):
+        task, j = t // n_tables, t % n_tables
+        child, m = tasks.children[task], tasks.n_parents[task]
+        first, low = index.first[child], tables.first_unit[t]
+        n_classes, n_units = (
+            index.first[child + 1] - first,
+            tables.first_unit[t + 1] - low,
+        )
+        if not (wanted[t] and 0 < n_units * n_classes <= _MOST_CELLS):
             continue
         new, n_parents = (m, m + 1) if j > 0 else (0, m)
+        for a in range(new, n_parents):
+            parent = tasks.extras[task, j] if j > 0 else tasks.parents[task, a]
+            n_levels[a] = index.first[parent + 1] - index.first[parent]
         for u in range(n_units):
-            configuration = tables.configuration[low + u]
+            row = tables.configuration[low + u]
             if j == 0:
-                own_unit[configuration] = u
+                own_unit[row] = u
             for a in range(m):
-                levels[a, u] = index.codes[parents[a], row_of[configuration]]
+                levels[a, u] = index.codes[tasks.parents[task, a], row]
             levels[m, u] = tables.extra_level[low + u]
             for y in range(n_classes):
-                own = logit.own_chances[own_unit[configuration], y]
-                chances[u, y] = own if j > 0 else sizes[y] / n
+                chances[u, y] = (
+                    logit.own_chances[own_unit[row], y]
+                    if j > 0
+                    else index.shares[first + y]
+                )
         for a in range(n_parents):
             for level in range(n_levels[a]):
                 for y in range(n_classes):
                     effects[a, level, y] = logit.own_effects[a, level, y]
                     if a >= new:
                         observed[a, level, y], effects[a, level, y] = 0, 1
-        for entry in range(tables.first_entry[j], tables.first_entry[j + 1]):
+        for entry in range(tables.first_entry[t], tables.first_entry[t + 1]):
             u, y = tables.unit[entry] - low, tables.child_level[entry] - first
             for a in range(new, n_parents):
                 observed[a, levels[a, u], y] += tables.counts[entry]
 
         units = tables.sizes[low : low + n_units]
         if _fit(logit, n_parents, n_classes, units, j > 0):
-            out[j] = _evidence(logit, n_parents, n_classes, units, sizes[0] / n)
+            out[t] = _evidence(logit, n_parents, n_classes, units, index.shares[first])
         if j == 0:
             for y in range(n_classes):
                 for u in range(n_units):
@@ -218,5 +210,5 @@ def _evidence(
                 small += free * math.log(1 + _SMALL * information)
                 large += free * math.log(1 + _LARGE * information)
         gain += math.log((1 + math.exp(-abs(small - large) / 2)) / 2)
-        gain -= min(small, large) / 2
+        gain -= (small if small < large else large) / 2
     return gain

@@ -4,17 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skmb._jit import lean_kernel
-from skmb._structure._tables._counting import Cells, Tables, split_rows, tabulate
+from skmb._structure._tables._counting import Cells, Tables, Tasks, tabulate
 from skmb._structure._tables._dirichlet import (
     N_PRIORS,
-    Priors,
     empty_memo,
     make_priors,
     prior_means,
     score_free,
 )
-from skmb._structure._tables._index import Levels, index_levels
+from skmb._structure._tables._index import index_levels
 from skmb._structure._tables._logit import MOST_LEVELS, Logit, score_logit
 from skmb._structure._variables import Variable
 
@@ -36,7 +34,7 @@ class TableScore:
         nobody = np.empty((len(variables), 0), np.int64)
         alone = self._models(np.arange(len(variables)), nobody, nobody)[0][:, 0]
         self._alone = _log_mean_exp(alone)
-        sizes, starts = levels.sizes[:, None], levels.first[:-1]
+        sizes, starts = self._n * levels.shares[:, None], levels.first[:-1]
         # The marginal in a prior was fitted to these very rows, which a parent with a
         # level for each row would pass off as a gain of its own.
         by_means = np.add.reduceat(sizes * np.log(prior_means(levels)), starts)
@@ -84,42 +82,28 @@ class TableScore:
         few_levels = (self._few_levels[parents] | (parents < 0)).all(axis=1)
         n_parents = (parents >= 0).sum(axis=1)
         additive = self._classes[children] & few_levels & (n_parents > 0)
-        shape = len(children), 1 + extras.shape[1]
-        free, n_units = np.zeros((*shape, N_PRIORS)), np.zeros(shape)
-        found = free, n_units, np.full(shape, -np.inf)
-        cells = Cells.empty(self._levels, parents.shape[1])
-        tables = Tables.empty(self._levels, shape[1])
-        room = cells, tables, Logit.empty(cells, parents.shape[1]), empty_memo()
-        tasks = children, parents, n_parents, extras, additive
-        _score_tables(self._levels, self._priors, tasks, room, found)
-        return found
-
-
-@lean_kernel
-def _score_tables(
-    levels: Levels,
-    priors: Priors,
-    tasks: tuple[np.ndarray, ...],
-    room: tuple[Cells, Tables, Logit, np.ndarray],
-    found: tuple[np.ndarray, ...],
-) -> None:
-    children, all_parents, n_parents, all_extras, additive = tasks
-    cells, tables, logit, memo = room
-    free, n_units, logits = found
-    for task in range(len(children)):
-        child, extras = children[task], all_extras[task]
-        parents = all_parents[task, : n_parents[task]]
-        n_cells, start = split_rows(levels, parents, child, cells), np.int64(0)
-        while start <= len(extras):
-            stop = tabulate(levels, cells, n_cells, extras, start, tables)
-            run = tables, start, stop
-            for j in range(start, stop):
-                n_units[task, j] = tables.first_unit[j + 1] - tables.first_unit[j]
-            score_free(priors, levels.first[-1] + child, *run, memo, free[task])
-            if additive[task]:
-                family = child, parents, extras, cells
-                score_logit(levels, *family, *run, logit, logits[task])
+        extras = np.hstack([np.full((len(children), 1), -1), extras])
+        wanted = (additive[:, None] & (self._few_levels[extras] | (extras < 0))).ravel()
+        levels, tasks = self._levels, Tasks(children, parents, n_parents, extras)
+        wholes = (levels.first[-1] + children).repeat(extras.shape[1])
+        free, logits = np.zeros((extras.size, N_PRIORS)), np.full(extras.size, -np.inf)
+        cells = Cells.empty(levels, parents.shape[1])
+        tables, memo = Tables.empty(levels, extras.size), empty_memo()
+        logit = Logit.empty(len(levels.weights), parents.shape[1])
+        n_units, start, n_cells = np.zeros(extras.size), 0, 0
+        while start < extras.size:
+            stop, n_cells = tabulate(levels, tasks, start, cells, n_cells, tables)
+            n_units[start:stop] = np.diff(tables.first_unit[start : stop + 1])
+            score_free(self._priors, wholes, tables, start, stop, memo, free)
+            if wanted[start:stop].any():
+                score_logit(levels, tasks, wanted, tables, start, stop, logit, logits)
             start = stop
+        shape = extras.shape
+        return (
+            free.reshape(*shape, N_PRIORS),
+            n_units.reshape(shape),
+            logits.reshape(shape),
+        )
 
 
 def _log_mean_exp(values: np.ndarray) -> np.ndarray:
