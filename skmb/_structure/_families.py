@@ -122,6 +122,19 @@ class Families:
         np.add.at(masks, arcs[slots >= 0, 1], 1 << slots[slots >= 0])
         return masks
 
+    def nearby(self, masks: np.ndarray) -> np.ndarray:
+        """Return the keys of a graph's families, and of those that turn one arc."""
+        everyone, (children, slots) = np.arange(len(masks)), _set_bits(masks)
+        parents = self.candidates[children, slots]
+        # A parent that turns into a child takes on the whole of its old family.
+        family = np.c_[children, self.candidates[children]]
+        member = (masks[children, None] << 1 | 1) >> np.arange(family.shape[1]) & 1
+        places = self.lists.slots[parents[:, None], family].astype(np.int64)
+        taken = ((member & (places >= 0)) << places.clip(0)).sum(axis=1)
+        owners = np.concatenate([everyone, children, parents])
+        sets = masks, masks[children] ^ 1 << slots, masks[parents] | taken
+        return owners << MAX_CANDIDATES | np.concatenate(sets)
+
     def edge_odds(self, masks: np.ndarray) -> np.ndarray:
         """Return the log odds of each edge of a graph, given the others."""
         children, slots = _set_bits(masks)
@@ -185,7 +198,7 @@ def _insert(
         child = children[task]
         for j in range(found.shape[1]):
             mask, score = bases[task] | (1 << j >> 1), found[task, j]
-            wanted, place = score > max(found[task, 0] - _SLACK, _UNFIT), 0
+            wanted, place = score > found[task, 0] - _SLACK and score > _UNFIT, 0
             for i in range(sizes[child] if wanted else 0):
                 other = masks[child, i]
                 if scores[child, i] < score:

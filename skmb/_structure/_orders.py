@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from skmb._jit import lean_kernel, subroutine
-from skmb._structure._families import MAX_CANDIDATES, Families, Lists
+from skmb._structure._families import Families, Lists
 
 # Parent sets that score this much below the best one add nothing to its mass.
 _NEGLIGIBLE = 6.0
@@ -57,10 +57,7 @@ class Chain:
 
     def explore(self, masks: np.ndarray) -> None:
         """Score the parent sets that the next moves from this graph would need."""
-        families = self._families
-        keys = np.empty(len(masks) + 2 * int(np.bitwise_count(masks).sum()), np.int64)
-        _nearby(masks, families.candidates, families.lists.slots, keys)
-        families.extend(keys)
+        self._families.extend(self._families.nearby(masks))
 
 
 @subroutine
@@ -136,7 +133,8 @@ def _sweep(
                 before |= _bit(slots[mover, other])
                 own[i + 1] = _log_mass(masks, scores, sizes[mover], mover, before)
             weight[i + 1] = own[i + 1] + others
-            top = max(top, weight[i + 1])
+            if weight[i + 1] > top:
+                top = weight[i + 1]
 
         total, last, chance = 0.0, np.inf, 0.0
         for i in range(low, high + 1):
@@ -148,7 +146,7 @@ def _sweep(
         while weight[new] < draws[move] * total:
             new += 1
 
-        for i in range(min(old, new), max(old, new)):
+        for i in range(old if old < new else new, new if old < new else old):
             other = order[i]
             allowed[other] ^= _bit(slots[other, mover])
             allowed[mover] ^= _bit(slots[mover, other])
@@ -174,24 +172,3 @@ def _draw(
                 left -= math.exp(lists.scores[child, i] - mass[child])
                 if left <= 1e-9:
                     break
-
-
-@lean_kernel
-def _nearby(
-    masks: np.ndarray, candidates: np.ndarray, slots: np.ndarray, keys: np.ndarray
-) -> None:
-    """List each family, and the two that take its place if one of its arcs turns."""
-    n = 0
-    for child in range(len(masks)):
-        keys[n] = child << MAX_CANDIDATES | masks[child]
-        n += 1
-        for slot in range(MAX_CANDIDATES):
-            if masks[child] >> slot & 1:
-                parent = candidates[child, slot]
-                turned = masks[parent] | _bit(slots[parent, child])
-                for other in range(MAX_CANDIDATES):
-                    if masks[child] >> other & 1:
-                        turned |= _bit(slots[parent, candidates[child, other]])
-                keys[n] = child << MAX_CANDIDATES | masks[child] ^ 1 << slot
-                keys[n + 1] = parent << MAX_CANDIDATES | turned
-                n += 2

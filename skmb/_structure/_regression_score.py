@@ -157,10 +157,12 @@ def _regress(
     """Fill a Cholesky `factor` row by row: the parents, the extra, the child."""
     gram, tails, first, n_terms, n_responses, product_of, discrete, n = design
     n_parents = parents.shape[1]
+    heaviest = _TAILS_A_ROW * n if _TAILS_A_ROW * n > _MILD_TAILS else _MILD_TAILS
     for task in range(len(children)):
         child, rank, tail = children[task], np.int64(0), 1.0
         for r in range(n_responses[child]):
-            tail = max(tail, tails[first[child] + r])
+            if tails[first[child] + r] > tail:
+                tail = tails[first[child] + r]
         multiplies = len(product_of) > 0 and not discrete[child]
         for j in range(-n_parents, 1 + extras.shape[1]):
             k = rank
@@ -179,7 +181,6 @@ def _regress(
                         term = product_of[variable, partner]
                         if partner < 0 or term < 0:
                             continue
-                    heaviest = max(_TAILS_A_ROW * n, _MILD_TAILS)
                     if tails[term] * tail <= heaviest and k < _MOST_TERMS:
                         k += _append(gram, terms, factor, k, term) > _COLLINEAR
             if j < 0:
@@ -190,8 +191,9 @@ def _regress(
                 gain, free = 0.0, float(n - 1 - k)
                 for r in range(n_responses[child]):
                     left = _append(gram, terms, factor, k + r, first[child] + r)
-                    left = max(left, _COLLINEAR)
-                    g = max((1 - left) / left * free / k - 1, _LEAST_SIGNAL)
+                    left = left if left > _COLLINEAR else _COLLINEAR
+                    g = (1 - left) / left * free / k - 1
+                    g = g if g > _LEAST_SIGNAL else _LEAST_SIGNAL
                     gain += free / 2 * math.log(1 + g)
                     gain -= (n - 1) / 2 * math.log(1 + g * left)
                 gains[task, j] = gain
