@@ -129,7 +129,7 @@ def tabulate(
     """
     first, starts, rows, plane_of, planes, weights, _, _ = levels
     of_row, configuration, level_of, sizes, own_planes, unit_of, counts, rest = cells
-    n_tables, n_units, n_entries = tasks.extras.shape[1], 0, 0
+    n_tables, n_units, n_entries = tasks.extras.shape[1], np.int64(0), np.int64(0)
     for t in range(start, tasks.extras.size + 1):
         tables.first_unit[t], tables.first_entry[t] = n_units, n_entries
         if t == tasks.extras.size or n_entries > _ENTRIES_A_RUN:

@@ -11,7 +11,6 @@ import numpy as np
 
 from skmb._jit import lean_kernel, subroutine
 from skmb._structure._tables._counting import Tables, Tasks
-from skmb._structure._tables._index import Levels
 
 MOST_LEVELS = 16
 """Of the child, and of each parent. More would leave too few rows to an effect."""
@@ -25,39 +24,46 @@ _CONVERGED, _MOST_SWEEPS = 0.1, 12
 # A sweep visits every cell once for each parent, which makes larger tables too slow.
 _MOST_CELLS = 4096
 
+_Model = tuple[np.ndarray, ...]
+"""The arrays of `Logit` for one fit, without `own_unit`."""
+
 
 class Logit(NamedTuple):
-    """Room for a fit, and for that of the family's own table, which starts the rest."""
+    """Room for the fit of a family's own table, and for one that starts from it."""
 
     n_levels: np.ndarray
     """Of each parent."""
     levels: np.ndarray
     """By parent and unit."""
-    chances: np.ndarray
-    """By unit and level of the child."""
-    observed: np.ndarray
-    """Counts by parent, its level and the child's level."""
-    effects: np.ndarray
-    """Factors on the child's marginal, laid out as `observed`."""
-    work: np.ndarray
     own_unit: np.ndarray
     """By configuration: its unit in the family's own table."""
-    own_chances: np.ndarray
-    own_effects: np.ndarray
+    chances: np.ndarray
+    """By fit, unit and level of the child."""
+    effects: np.ndarray
+    """Factors on the child's marginal: by fit, parent, its level and the child's."""
+    observed: np.ndarray
+    """Counts, laid out as one fit's effects."""
+    work: np.ndarray
 
     @classmethod
     def empty(cls, n_rows: int, n_parents: int) -> "Logit":
-        square, own_unit = (MOST_LEVELS, MOST_LEVELS), np.empty(n_rows, np.int64)
-        chances, own_chances = np.empty((2, n_rows, MOST_LEVELS))
-        observed, effects, own_effects = np.empty((3, n_parents + 1, *square))
-        levels = np.empty((n_parents + 1, n_rows), np.uint8)
-        fit = np.empty(n_parents + 1, np.int64), levels, chances, observed, effects
-        return cls(*fit, np.empty(square), own_unit, own_chances, own_effects)
+        square = MOST_LEVELS, MOST_LEVELS
+        return cls(
+            np.empty(n_parents + 1, np.int64),
+            np.empty((n_parents + 1, n_rows), np.uint8),
+            np.empty(n_rows, np.int64),
+            np.empty((2, n_rows, MOST_LEVELS)),
+            np.empty((2, n_parents + 1, *square)),
+            np.empty((n_parents + 1, *square)),
+            np.empty(square),
+        )
 
 
 @lean_kernel
 def score_logit(
-    index: Levels,
+    first_level: np.ndarray,
+    shares: np.ndarray,
+    codes: np.ndarray,
     tasks: Tasks,
     wanted: np.ndarray,
     tables: Tables,
@@ -68,69 +74,60 @@ def score_logit(
 ) -> None:
     """Set ``out[table]``, if `wanted`, to the log Bayes factor against the marginal.
 
-    A table whose extra parent adds only noise is skipped.
+    The first three arguments are from `Levels`. A table whose extra parent adds only
+    noise is skipped.
     """
-    n_levels, levels, chances, observed, effects, _, own_unit, _, _ = logit
+    n_levels, levels, own_unit, chances, effects, observed, work = logit
     n_tables = tasks.extras.shape[1]
     for t in range(start, stop):
         task, j = t // n_tables, t % n_tables
         child, m = tasks.children[task], tasks.n_parents[task]
-        first, low = index.first[child], tables.first_unit[t]
+        first, low = first_level[child], tables.first_unit[t]
         n_classes, n_units = (
-            index.first[child + 1] - first,
+            first_level[child + 1] - first,
             tables.first_unit[t + 1] - low,
         )
         if not (wanted[t] and 0 < n_units * n_classes <= _MOST_CELLS):
             continue
-        new, n_parents = (m, m + 1) if j > 0 else (0, m)
-        for a in range(new, n_parents):
-            parent = tasks.extras[task, j] if j > 0 else tasks.parents[task, a]
-            n_levels[a] = index.first[parent + 1] - index.first[parent]
+        fit, new, n_parents = (1, m, m + 1) if j > 0 else (0, 0, m)
+        for a in range(n_parents):
+            parent = tasks.parents[task, a] if a < m else tasks.extras[task, j]
+            n_levels[a] = first_level[parent + 1] - first_level[parent]
+            for level in range(n_levels[a]):
+                for y in range(n_classes):
+                    effects[fit, a, level, y] = effects[0, a, level, y]
+                    if a >= new:
+                        effects[fit, a, level, y], observed[a, level, y] = 1, 0
         for u in range(n_units):
             row = tables.configuration[low + u]
             if j == 0:
                 own_unit[row] = u
             for a in range(m):
-                levels[a, u] = index.codes[tasks.parents[task, a], row]
+                levels[a, u] = codes[tasks.parents[task, a], row]
             levels[m, u] = tables.extra_level[low + u]
             for y in range(n_classes):
-                chances[u, y] = (
-                    logit.own_chances[own_unit[row], y]
-                    if j > 0
-                    else index.shares[first + y]
-                )
-        for a in range(n_parents):
-            for level in range(n_levels[a]):
-                for y in range(n_classes):
-                    effects[a, level, y] = logit.own_effects[a, level, y]
-                    if a >= new:
-                        observed[a, level, y], effects[a, level, y] = 0, 1
+                own = chances[0, own_unit[row], y]
+                chances[fit, u, y] = own if j > 0 else shares[first + y]
         for entry in range(tables.first_entry[t], tables.first_entry[t + 1]):
             u, y = tables.unit[entry] - low, tables.child_level[entry] - first
             for a in range(new, n_parents):
                 observed[a, levels[a, u], y] += tables.counts[entry]
 
+        model = n_levels, levels, chances[fit], effects[fit], observed, work
         units = tables.sizes[low : low + n_units]
-        if _fit(logit, n_parents, n_classes, units, j > 0):
-            out[t] = _evidence(logit, n_parents, n_classes, units, index.shares[first])
-        if j == 0:
-            for y in range(n_classes):
-                for u in range(n_units):
-                    logit.own_chances[u, y] = chances[u, y]
-                for a in range(m):
-                    for level in range(n_levels[a]):
-                        logit.own_effects[a, level, y] = effects[a, level, y]
+        if _fit(model, n_parents, n_classes, units, j > 0):
+            out[t] = _evidence(model, n_parents, n_classes, units, shares[first])
 
 
 @subroutine
 def _fit(
-    logit: Logit, n_parents: int, n_classes: int, sizes: np.ndarray, warm: bool
+    model: _Model, n_parents: int, n_classes: int, sizes: np.ndarray, warm: bool
 ) -> bool:
     """Scale the effects until they give the observed counts. Return if it was done.
 
     If `warm`, the chances and effects are those of a fit without the last parent.
     """
-    n_levels, levels, chances, observed, effects, expected = logit[:6]
+    n_levels, levels, chances, effects, observed, expected = model
     for sweep in range(_MOST_SWEEPS):
         misfit = 0.0
         for a in range(n_parents - 1, -1, -1):
@@ -166,10 +163,10 @@ def _fit(
 
 @subroutine
 def _evidence(
-    logit: Logit, n_parents: int, n_classes: int, sizes: np.ndarray, first_share: float
+    model: _Model, n_parents: int, n_classes: int, sizes: np.ndarray, first_share: float
 ) -> float:
     """Return a fit's gain in log likelihood, less what its effects cost."""
-    n_levels, levels, chances, observed, effects, work = logit[:6]
+    n_levels, levels, chances, effects, observed, work = model
     # Each unit's normalizer follows from the chance of any one level of the child.
     gain = 0.0
     for unit in range(len(sizes)):

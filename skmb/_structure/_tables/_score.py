@@ -90,13 +90,14 @@ class TableScore:
         cells = Cells.empty(levels, parents.shape[1])
         tables, memo = Tables.empty(levels, extras.size), empty_memo()
         logit = Logit.empty(len(levels.weights), parents.shape[1])
+        index = levels.first, levels.shares, levels.codes
         n_units, start, n_cells = np.zeros(extras.size), 0, 0
         while start < extras.size:
             stop, n_cells = tabulate(levels, tasks, start, cells, n_cells, tables)
             n_units[start:stop] = np.diff(tables.first_unit[start : stop + 1])
             score_free(self._priors, wholes, tables, start, stop, memo, free)
             if wanted[start:stop].any():
-                score_logit(levels, tasks, wanted, tables, start, stop, logit, logits)
+                score_logit(*index, tasks, wanted, tables, start, stop, logit, logits)
             start = stop
         shape = extras.shape
         return (
