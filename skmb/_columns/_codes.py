@@ -58,14 +58,15 @@ class Codes:
     @cached_property
     def nonzero(self) -> Nonzero:
         matrix, width = self.matrix, self.matrix.shape[1]
+        narrow = self.n_levels <= MAX_NARROW_LEVELS
         if not isinstance(matrix, np.ndarray):
             layout = matrix.indptr, matrix.indices, matrix.data
-            return Nonzero(np.ones(width, bool), self.zero_codes, *layout)
+            return Nonzero(narrow, self.zero_codes, *layout)
         sample = matrix[:: len(matrix) // _SAMPLED_ROWS + 1]
         # Of three cells of such a column, two nearly always have the usual code.
         first, middle, last = sample[[0, len(sample) // 2, -1]]
         usual = np.asarray(np.where(first == middle, first, last))
-        held = (sample != usual).sum(axis=0) <= _MOSTLY_ZERO * len(sample)
+        held = narrow & ((sample != usual).sum(axis=0) <= _MOSTLY_ZERO * len(sample))
         sizes, rows, codes = np.zeros(width + 1, np.int64), [], []
         listed = np.flatnonzero(held)
         for batch in np.array_split(listed, len(listed) * len(matrix) // 2**22 + 1):

@@ -34,7 +34,7 @@ def map_level_sums(
     wide = columns.n_levels[features] > MAX_NARROW_LEVELS
     batches = list(features[wide, None])
     mostly_zero = columns.nonzero.held[features]
-    for narrow in features[~wide & mostly_zero], features[~wide & ~mostly_zero]:
+    for narrow in features[mostly_zero], features[~wide & ~mostly_zero]:
         # Neighbors in this order have about as many levels, and need little padding.
         narrow, start = narrow[np.argsort(-columns.n_levels[narrow], kind="stable")], 0
         while start < len(narrow):

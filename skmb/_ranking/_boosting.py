@@ -17,6 +17,9 @@ from skmb._ranking._tree import (
 )
 
 _FEW_ROWS, _MANY_COLUMNS = 400, 100
+# The share of its gains in the bag that a column keeps, whatever the other rows say.
+# Else one that was tried and unlucky would rank below those that no tree can use.
+_LEAST_CREDIT = 0.1
 
 
 class Style(NamedTuple):
@@ -95,7 +98,7 @@ def boosted_gains(
     starts, sums = np.zeros(n_drawn + 1, np.int64), np.empty((style.n_leaves, 2))
     ridge = style.ridge_rows * target.row_curvature
     settings = style.least_rows, ridge, style.trust, style.replaceable
-    predictors, credits = target.baseline.copy(), np.zeros(width)
+    predictors, credits = target.baseline.copy(), np.zeros((2, width))
     # Twice for a deviance, and twice for the other half of the rows.
     scale = 4 * style.rate
     for _ in range(style.n_trees):
@@ -106,7 +109,7 @@ def boosted_gains(
         inside[:, 1], inside[:, 2] = curvature * bag, weights * bag
         inside[:, 3] = in_bag * residual / weights
         n_levels[drawn].cumsum(out=starts[1:])
-        standing = np.maximum(earlier + scale * credits, 0)
+        standing = np.maximum(earlier + scale * credits[0], 0)
         favors = (0.01 + standing[drawn] / (standing.max() or 1)) ** style.loyalty
         layout = codes, drawn, starts, kinds[drawn], favors
         rows = inside, residual - in_bag
@@ -114,7 +117,7 @@ def boosted_gains(
         add_steps(
             predictors, residuals, curvatures, bag, leaves, ridge, style.rate, sums
         )
-    return scale * credits
+    return scale * np.maximum(credits[0], _LEAST_CREDIT * credits[1])
 
 
 def _merged(pool: Pool, factor: int) -> tuple[np.ndarray, np.ndarray]:

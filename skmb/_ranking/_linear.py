@@ -14,9 +14,13 @@ from skmb._ranking._pool import Pool
 from skmb._ranking._target import Joint
 from skmb._stats import Derivatives, Point, minimize, normal_scores
 
-# The ridge is as strong as this many rows, so it fades on a tall table.
+# The ridge is as strong as this many rows a class, so it fades on a tall table.
 _RIDGE_ROWS = 60
 _MOST_INDICATORS = 16
+# A term that sets apart this many rows, or this share on a small table, counts half.
+_RARE_ROWS, _RARE_SHARE = 20, 0.02
+# What it saves beyond this deviance an output is no luck. Trees cannot see it.
+_BEYOND_LUCK = 30
 # Past this many terms, the model is fitted again only once it has grown by a tenth.
 _ALWAYS_REFITTED = 20
 # Nats an output by which a fit may fall short.
@@ -48,6 +52,9 @@ class Terms:
         self.values = values = np.empty((len(self.owners), len(weights)))
         _look_up(pool.codes, ordered, normal_scores(sizes), values)
         values[len(ordered) :] = pool.codes[marked] == levels[:, None]
+        flagged = values[len(ordered) :] @ self.shares
+        usual = np.append(sizes.max(axis=1), np.maximum(flagged, 1 - flagged))
+        self.usable = _usable((1 - usual) * weights.sum(), weights.sum())
         values -= (values @ self.shares)[:, None]
         variances = np.einsum("ij,ij,j->i", values, values, self.shares)
         values /= np.sqrt(variances + 1e-12)[:, None]
@@ -55,9 +62,21 @@ class Terms:
     def statistics(self, found: Derivatives) -> np.ndarray:
         """Return each column's greatest score statistic, with nothing held fixed."""
         scores = self.values @ found.residuals.T
-        best = np.zeros(self.n_columns)
-        np.maximum.at(best, self.owners, scores**2 @ (1 / found.curvatures.sum(axis=1)))
+        best, each = (
+            np.zeros(self.n_columns),
+            scores**2 @ (1 / found.curvatures.sum(axis=1)),
+        )
+        np.maximum.at(best, self.owners, each * self.usable)
         return best
+
+
+def _usable(n_apart: np.ndarray, n_rows: float) -> np.ndarray:
+    """Return the share of its gain that a term keeps, if it sets `n_apart` rows apart.
+
+    A few rows overstate their evidence, and most models cannot learn from them.
+    """
+    odds = (n_apart / min(_RARE_ROWS, _RARE_SHARE * n_rows)) ** 4
+    return odds / (1 + odds)
 
 
 @lean_kernel
@@ -78,16 +97,25 @@ def _look_up(
             values[i, row] = scores[i, codes[places[i], row]]
 
 
-def forward_gains(terms: Terms, target: Joint, given: np.ndarray, k: int) -> np.ndarray:
-    """Return the deviance that each column saves on entry, or 0 if not among `k`."""
+def forward_gains(
+    terms: Terms, target: Joint, given: np.ndarray, k: int, weight: float
+) -> np.ndarray:
+    """Return the deviance that each column saves on entry, or 0 if not among `k`.
+
+    The part of it that trees could also find is multiplied by `weight`.
+    """
     model = _Model(terms, target)
     gains, entered = np.zeros(terms.n_columns), given.copy()
     for term in np.flatnonzero(given[terms.owners]).tolist():
         model.add(term)
     while entered.sum() < k and len(model.used) < min(len(terms.owners), 3 * k):
-        offered = model.gains()
-        term = int(offered.astype(np.float32).argmax())
-        gains[terms.owners[term]] += offered[term]
+        saved = model.gains()
+        beyond_luck = np.maximum(saved - _BEYOND_LUCK * target.n_outputs, 0)
+        common, rare = terms.usable * saved, (1 - terms.usable) * beyond_luck
+        offered = (common + rare).astype(np.float32)
+        offered[model.used] = -1
+        term = int(offered.argmax())
+        gains[terms.owners[term]] += weight * common[term] + rare[term]
         entered[terms.owners[term]] = True
         model.add(term)
     return gains
@@ -98,8 +126,9 @@ class _Model:
 
     def __init__(self, terms: Terms, target: Joint) -> None:
         self._terms, self._target = terms, target
-        self._ridge = _RIDGE_ROWS * target.row_curvature
-        self._noise = _RIDGE_ROWS / target.weights.sum()
+        ridge_rows = _RIDGE_ROWS * target.widest
+        self._ridge = ridge_rows * target.row_curvature
+        self._noise = ridge_rows / target.weights.sum()
         self._found = target.at_baseline
         self._scores = terms.values @ self._found.residuals.T
         self._variances = self._found.curvatures.sum(axis=1)
@@ -114,9 +143,7 @@ class _Model:
         if n_used - n_fitted > max(n_used - _ALWAYS_REFITTED, 0) // 10:
             self._fit()
         variances = self._unexplained[:, None] * self._variances + self._ridge
-        gains = (self._scores**2 / variances).sum(axis=1)
-        gains[self.used] = -1
-        return gains
+        return (self._scores**2 / variances).sum(axis=1)
 
     def add(self, term: int) -> None:
         values, n_used = self._terms.values, len(self.used)

@@ -10,7 +10,7 @@ from skmb._columns import MAX_NARROW_LEVELS, ColumnSet
 from skmb._criteria import Part
 
 MOST_LEVELS = 256
-_LEAST_LEVEL_ROWS = 5
+_LEAST_LEVEL_ROWS, _MARGIN_ROWS = 5, 30
 
 
 class Kinds(NamedTuple):
@@ -100,7 +100,7 @@ def screen_rare(
     ]
     shares = present @ weights / weights.sum()
     # The margin keeps a word of a few rows from leading by luck.
-    spread = shares * (1 - shares) + _LEAST_LEVEL_ROWS / weights.sum()
+    spread = shares * (1 - shares) + _MARGIN_ROWS / weights.sum()
     gains = ((present @ residuals.T) ** 2).sum(axis=1) / spread
     rare = np.flatnonzero(nonzero.held[features] & (shares < 0.5))
     return np.delete(features, rare[by_merit(gains[rare])[n_kept:]])

@@ -60,8 +60,8 @@ def _rank(
     terms = Terms(pool, part.weights)
     joint = Joint([each for own in readings for each in _readings_to_use(own, terms)])
     fixed = np.isin(pool.features, held)
-    linear = forward_gains(terms, joint, fixed, fixed.sum() + k)
-    linear *= _LINEAR / (1 + (part.weights.sum() / joint.n_outputs / _AMPLE_ROWS) ** 2)
+    weight = _LINEAR / (1 + (part.weights.sum() / joint.n_outputs / _AMPLE_ROWS) ** 2)
+    linear = forward_gains(terms, joint, fixed, fixed.sum() + k, weight)
     # Random draws go by this order, and so not by that of the table.
     order = by_merit(terms.statistics(joint.at_baseline))
     del terms

@@ -37,7 +37,8 @@ def grow_tree(
     `codes` is row-major. The histograms hold `features` alone, each from its entry in
     `starts`, and its gains are multiplied by its entry in `favors`. `inside` has the
     four sums of each row, and `outside` its residual out of the bag. For `settings`,
-    see `Style`. Each row's leaf is written to `leaves`, and `credits` is added to.
+    see `Style`. Each row's leaf is written to `leaves`. What each column earned is
+    added to the first row of `credits`, and its gain in the bag to the second.
     """
     least, ridge, trust, replaceable = settings
     n_rows, most = len(codes), len(histograms)
@@ -92,14 +93,16 @@ def grow_tree(
             rows[middle + i] = spare[i]
 
         earned = trust * gain + (1 - trust) * _held_out_gain(sides, ridge)
-        credits[feature] += earned * (1 - replaceable * rival / gain)
+        own_share = 1 - replaceable * rival / gain
+        credits[0, feature] += own_share * earned
+        credits[1, feature] += own_share * gain
         made[new, 0], made[new, 1] = gain, feature
         split = above[0, new] = above[1, old]
         above[1, old] = above[1, new] = new
         while split:
             if 2 * made[split, 0] < gain:
                 share = _ENABLING * (1 - 2 * made[split, 0] / gain)
-                credits[int(made[split, 1])] += share * earned
+                credits[0, int(made[split, 1])] += share * earned
             split = above[0, split]
 
         # The smaller side is counted, and the other is what is left.

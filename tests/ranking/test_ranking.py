@@ -163,7 +163,7 @@ def test_a_tree_splits_as_scikit_learns_does(rng):
     codes = rng.integers(0, 8, (500, 4), dtype=np.uint8)
     y = np.sin(codes[:, 0]) * codes[:, 2] + rng.normal(size=500)
     inside = np.column_stack([y, np.ones(500), np.ones(500), y**2])
-    leaves, credits = np.empty(500, np.int64), np.zeros(4)
+    leaves, credits = np.empty(500, np.int64), np.zeros((2, 4))
     layout = codes, np.arange(4), np.arange(5) * 8, np.zeros(4, np.int64), np.ones(4)
     room, settings = np.empty((10, 32, 4)), (4.9, 1e-9, 1.0, 0.0)
     grow_tree(*layout, inside, np.zeros(500), room, settings, leaves, credits)
@@ -194,3 +194,27 @@ def test_a_pair_among_hundreds_goes_behind_a_stronger_column(rng):
     found = best(5, X, y)
     assert (found[0], set(found[1:3])) == (70, {5, 9})
     assert best(2, X, y)[0] == 70
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, sparse.csr_array])
+def test_a_column_of_many_levels_is_not_screened_out_with_rare_words(rng, convert):
+    X = (rng.random((3000, 301)) < 0.02) * 1
+    X[:, 300] = rng.integers(100, size=3000)
+    y = (X[:, 300] > 50) + rng.normal(0, 0.5, 3000)
+    selector = IAMB(n_features_to_select=3, discrete_features=True).fit(convert(X), y)
+    assert selector.get_support()[300]
+
+
+@pytest.mark.parametrize(("n_rows", "n_flagged"), [(3000, 12), (20_000, 15)])
+def test_a_strong_flag_too_rare_for_a_leaf_beats_noise(rng, n_rows, n_flagged):
+    X, y = fading(rng, n_rows)
+    X["flag"] = np.arange(n_rows) < n_flagged
+    assert set(best(4, X, y + 15 * X["flag"])) == {"x7", "x2", "x9", "flag"}
+
+
+def test_words_of_a_few_rows_do_not_crowd_out_faint_common_ones(rng):
+    X = (rng.random((3000, 400)) < np.repeat([0.2, 0.002], [10, 390])) * 1.0
+    y = rng.integers(8, size=3000)
+    X[:, :10] *= rng.random((3000, 10)) < 0.6 + 0.4 * rng.integers(2, size=(8, 10))[y]
+    selector = IAMB(n_features_to_select=10).fit(sparse.csr_array(X), y.astype(str))
+    assert selector.get_support()[:10].all()
