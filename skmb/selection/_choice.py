@@ -17,6 +17,8 @@ _SMALL_GAIN = 0.002
 _LENGTHS = 5, 10, 20, 40, 60, 100, 160, 250
 _ALWAYS_TRIED, _ROWS_A_FEATURE = 60, 20
 _FALSE_DISCOVERY_RATE = 0.1
+# Folds train on each other's test rows, which widens their pooled z on pure noise.
+_CLEAR_Z = 2.8
 
 
 def thresholds(eps: Any, problem: Problem) -> np.ndarray:
@@ -77,6 +79,15 @@ def choose_length(
         return None
     loss, noise = _loss_against(np.where(better, loss, np.inf).argmin(), scores)
     return int((better & (loss <= noise / 2)[:-1]).argmax())
+
+
+def finds_faint_signal(gains: np.ndarray) -> bool:
+    """Whether the folds' `gains` in z show that a list holds more than the test's own.
+
+    A model overfits a signal that is spread thinly over many columns, and may score
+    below a constant. Yet its predictions go with y, and another model can use that.
+    """
+    return bool(gains.sum() > _CLEAR_Z * np.sqrt(len(gains)))
 
 
 def choose_eps(

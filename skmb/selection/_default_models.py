@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
@@ -17,6 +17,7 @@ from skmb._stats import Cox
 _MOST_LEVELS = 255
 # Concordance compares at most this many events with all rows.
 _MOST_EVENTS = 2000
+_FEW_ROWS = 400
 
 
 def boosting(y: np.ndarray, classifies: bool, labels: list[bool]) -> Any:
@@ -40,6 +41,14 @@ def boosting(y: np.ndarray, classifies: bool, labels: list[bool]) -> Any:
     if y.dtype.names:
         # An event says far less than a number does.
         return Hazards(model.set_params(loss="poisson", max_leaf_nodes=4))
+    if len(y) < _FEW_ROWS:
+        # Trees that all take the same few columns cannot gain from a longer list.
+        model.set_params(
+            max_features=0.25,
+            learning_rate=0.15,
+            max_leaf_nodes=min(model.max_leaf_nodes, 8),
+            min_samples_leaf=min(model.min_samples_leaf, 5),
+        )
     return model
 
 
@@ -68,6 +77,23 @@ def neg_brier_score(
     truth = y[:, None] == model.classes_
     errors = ((model.predict_proba(X) - truth) ** 2).sum(axis=1) + ~truth.any(axis=1)
     return -np.average(errors, weights=sample_weight) / 2
+
+
+def agreement(
+    model: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray, groups: np.ndarray
+) -> float:
+    """Return the z statistic of the covariance of y and its predictions.
+
+    Unlike a score, it does not hold it against a model that it is too sure of itself.
+    """
+    if is_classifier(model):
+        truth, guess = y[:, None] == model.classes_, model.predict_proba(X)
+    else:
+        truth, guess = y[:, None], model.predict(X)[:, None]
+    shares = weights / weights.sum()
+    products = ((truth - shares @ truth) * (guess - shares @ guess)).sum(axis=1)
+    totals = np.bincount(groups, shares * products)
+    return totals.sum() / (np.linalg.norm(totals) or 1) if np.ptp(guess, 0).any() else 0
 
 
 class Hazards(BaseEstimator):

@@ -25,6 +25,7 @@ from skmb._warnings import InputWarning
 from skmb.selection._choice import (
     choose_eps,
     choose_length,
+    finds_faint_signal,
     lengths,
     longest_plausible,
     thresholds,
@@ -219,7 +220,7 @@ class IAMBCV(GrowShrinkSelector):
             paths.append(path)
             if self.verbose:
                 print(f"fold {len(paths)} of {len(folds)}: best {path[0].max():.5g}")
-        scores, sizes = np.stack(paths, axis=1)
+        scores, z, sizes = np.stack(paths, axis=1)
         self.cv_results_ = {
             "eps": np.append(np.zeros(len(longer)), grid),
             "min_features": np.append(longer, [self.min_features] * len(grid)),
@@ -230,7 +231,7 @@ class IAMBCV(GrowShrinkSelector):
             **{f"split{k}_test_score": fold for k, fold in enumerate(scores)},
         }
         self.eps_, self.min_features_ = self._choose(
-            prepared, grid, longer, scores, sizes.mean(axis=0)
+            prepared, grid, longer, scores, z, sizes.mean(axis=0)
         )
 
         refit = context.subcontext(task_name="refit", max_subtasks=None)
@@ -325,16 +326,18 @@ class IAMBCV(GrowShrinkSelector):
         train: np.ndarray,
         test: np.ndarray,
     ) -> np.ndarray:
-        """Return one fold's scores and numbers of features, at each setting."""
+        """Return one fold's scores, z and numbers of features, at each setting."""
         subsets = self._path(judges[0].problem.take_rows(train), grid, longer)
-        found = [judge.scores(dict.fromkeys(subsets), train, test) for judge in judges]
-        scores = np.mean([[own[s] for s in subsets] for own in found], axis=0)
+        found = [
+            judge.verdicts(dict.fromkeys(subsets), train, test) for judge in judges
+        ]
+        scores, z = np.mean([[own[s] for s in subsets] for own in found], axis=0).T
         if not np.isfinite(scores).all():
             raise ValueError(
                 f"The score of a fold of {len(test)} test row(s) is not finite. Use "
                 "larger or stratified folds in cv, or another scoring."
             )
-        return np.array([scores, [len(s) for s in subsets]])
+        return np.array([scores, z, [len(s) for s in subsets]])
 
     def _path(
         self, problem: Problem, grid: np.ndarray, longer: np.ndarray
@@ -367,6 +370,7 @@ class IAMBCV(GrowShrinkSelector):
         grid: np.ndarray,
         longer: np.ndarray,
         scores: np.ndarray,
+        z: np.ndarray,
         sizes: np.ndarray,
     ) -> tuple[float, int]:
         if n := len(longer):
@@ -378,6 +382,8 @@ class IAMBCV(GrowShrinkSelector):
             )
             if place is not None:
                 return 0.0, int(longer[place])
+            if finds_faint_signal(z[:, 0] - z[:, n]):
+                return 0.0, int(longer[0])
         # Members that pass the automatic test are real. If the default model is better
         # without them, it has overfitted a faint signal that another model can use.
         heed_gains = self.estimator is not None or self.alpha != "auto"

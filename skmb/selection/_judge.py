@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,23 @@ from sklearn.metrics import check_scoring, r2_score
 
 from skmb._columns import DISCRETE, Table, encode, read_table
 from skmb._sklearn import take_metadata
-from skmb.selection._default_models import Hazards, boosting, neg_brier_score, numbers
+from skmb.selection._default_models import (
+    Hazards,
+    agreement,
+    boosting,
+    neg_brier_score,
+    numbers,
+)
 from skmb.selection._problem import Problem
 
 Subset = tuple[int, ...]
 _MOST_REPEATED = 5000
+
+
+class Verdict(NamedTuple):
+    score: float
+    z: float
+    """The `agreement` of a default model's predictions with y, where it is known."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +44,9 @@ class Judge:
     fit_params: dict[str, Any]
     score_params: dict[str, Any]
 
-    def scores(
+    def verdicts(
         self, subsets: Collection[Subset], train: np.ndarray, test: np.ndarray
-    ) -> dict[Subset, float]:
+    ) -> dict[Subset, Verdict]:
         """Fit on each subset of the features in the rows `train`, and score `test`."""
         table = self.problem.table
         train, fit_params = self._training(train)
@@ -46,7 +58,7 @@ class Judge:
             model.fit(X.take_rows(train).native, y, **fitting)
             return self.scorer(model, X.take_rows(test).native, self.y[test], **scoring)
 
-        found = {}
+        found, z = {}, {}
         for subset in subsets:
             if not subset or (self.estimator is None and (y == y[0]).all()):
                 blank = read_table(np.zeros((len(self.y), 1)))
@@ -58,6 +70,7 @@ class Judge:
                 X = read_table(np.column_stack([*map(coded, subset)]))
                 model = boosting(y, self.classifies, labels)
                 found[subset] = score(model, X, fit_params, score_params)
+                z[subset] = self._agreement(model, X, test)
             else:
                 X, model = table.take_columns(np.array(subset)), clone(self.estimator)
                 try:
@@ -72,7 +85,7 @@ class Judge:
         # A survival model may score by a loss, which no concordance can stand beside.
         if self.problem.survival and () in found and min(found.values()) < 0:
             found[()] = min(found.values())
-        return found
+        return {each: Verdict(found[each], z.get(each, 0.0)) for each in found}
 
     @property
     def strata(self) -> np.ndarray | None:
@@ -89,6 +102,18 @@ class Judge:
             if self.estimator is None and whole and weights.sum() <= _MOST_REPEATED:
                 return np.repeat(rows, weights[rows].astype(np.int64)), {}
         return rows, take_metadata(self.y, self.fit_params, rows)
+
+    def _agreement(self, model: Any, X: Table, rows: np.ndarray) -> float:
+        weights, groups = self.problem.weights, self.problem.groups
+        if self.problem.survival:
+            return 0.0
+        return agreement(
+            model,
+            X.take_rows(rows).native,
+            self.y[rows],
+            np.ones(len(rows)) if weights is None else weights[rows],
+            rows if groups is None else groups[rows],
+        )
 
     def _dummy(self) -> Any:
         if self.problem.survival:

@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeRegressor
 from skmb import IAMB, IAMBCV
 from skmb.datasets import make_mixed_network
 from skmb.selection._choice import choose_eps
-from skmb.selection._default_models import neg_brier_score
+from skmb.selection._default_models import agreement, neg_brier_score
 
 pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
 
@@ -318,3 +318,22 @@ def test_bad_settings(settings, message):
 def test_words_too_rare_for_the_default_model_are_kept():
     X = np.random.default_rng(0).random((500, 40)) < 0.02
     assert {*range(8)} <= {*IAMBCV().fit(X, X[:, :8].any(axis=1)).blanket_}
+
+
+def test_a_signal_spread_over_many_columns_keeps_a_long_list():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 50))
+    y = X.sum(axis=1) + rng.normal(0, 7, 300) > 0
+    assert len(IAMB().fit(X, y).blanket_) <= 5
+    assert IAMBCV(eps=2).fit(X, y).min_features_ >= 40
+
+
+@pytest.mark.parametrize("model", [LinearRegression(), LogisticRegression()])
+def test_agreement_is_standard_normal_on_noise_in_groups(model):
+    rng, groups = np.random.default_rng(0), np.arange(300) // 3
+    X = rng.normal(size=(100, 1))[groups]
+    model.fit(X, X[:, 0] > 0)
+    draws = (rng.random((300, 100)) < 0.3)[:, groups]
+    z = [agreement(model, X, y * 1, np.ones(300), groups) for y in draws]
+    assert np.mean(z) == pytest.approx(0, abs=0.2)
+    assert np.std(z) == pytest.approx(1, abs=0.15)
