@@ -63,31 +63,27 @@ def longest_plausible(prepared: Prepared, members: list[int]) -> int:
 
 
 def choose_length(
-    scores: np.ndarray, plausible: np.ndarray, spread: float
+    scores: np.ndarray, z: np.ndarray, plausible: np.ndarray, spread: float
 ) -> int | None:
     """Return the place of the longer list to keep, if any.
 
-    `scores` has a column for each, the longest first, and then one for the test's own
-    list. A `plausible` one has the benefit of the doubt where the folds are noisy.
-    Others may be all noise, so they must be clearly better.
+    `scores` and `z` have a column for each, the longest first, and then one for the
+    test's own list. A `plausible` one has the benefit of the doubt where the folds are
+    noisy. Others may be all noise, so they must be better, and clearly so unless the
+    predictions of the longest clearly go with y.
     """
     loss, noise = (each[:-1] for each in _loss_against(-1, scores))
+    z_longest, z_own = z[:, [0, -1]].sum(axis=0) / np.sqrt(len(z))
     precise = noise <= _SMALL_NOISE * spread
     needed = np.where(precise, np.maximum(noise / 2, _SMALL_GAIN * spread), -noise / 2)
-    better = (-loss > needed) & (plausible | (-loss > noise * _critical(scores)))
+    margin = noise * (1 if z_longest > _CLEAR_Z else _critical(scores))
+    better = (-loss > needed) & (plausible | (-loss > margin))
     if not better.any():
-        return None
+        # A model overfits a signal that is spread thinly, and may score below a
+        # constant. Another model can use it.
+        return 0 if z_longest - z_own > _CLEAR_Z else None
     loss, noise = _loss_against(np.where(better, loss, np.inf).argmin(), scores)
     return int((better & (loss <= noise / 2)[:-1]).argmax())
-
-
-def finds_faint_signal(gains: np.ndarray) -> bool:
-    """Whether the folds' `gains` in z show that a list holds more than the test's own.
-
-    A model overfits a signal that is spread thinly over many columns, and may score
-    below a constant. Yet its predictions go with y, and another model can use that.
-    """
-    return bool(gains.sum() > _CLEAR_Z * np.sqrt(len(gains)))
 
 
 def choose_eps(

@@ -25,7 +25,6 @@ from skmb._warnings import InputWarning
 from skmb.selection._choice import (
     choose_eps,
     choose_length,
-    finds_faint_signal,
     lengths,
     longest_plausible,
     thresholds,
@@ -377,13 +376,10 @@ class IAMBCV(GrowShrinkSelector):
             plausible = longer <= longest_plausible(
                 prepared, self._passing(prepared, 0)
             )
-            place = choose_length(
-                scores[:, : n + 1], plausible, np.ptp(scores.mean(axis=0))
-            )
+            spread = np.ptp(scores.mean(axis=0))
+            place = choose_length(scores[:, : n + 1], z[:, : n + 1], plausible, spread)
             if place is not None:
                 return 0.0, int(longer[place])
-            if finds_faint_signal(z[:, 0] - z[:, n]):
-                return 0.0, int(longer[0])
         # Members that pass the automatic test are real. If the default model is better
         # without them, it has overfitted a faint signal that another model can use.
         heed_gains = self.estimator is not None or self.alpha != "auto"

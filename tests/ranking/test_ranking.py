@@ -214,7 +214,7 @@ def test_a_strong_flag_too_rare_for_a_leaf_beats_noise(rng, n_rows, n_flagged):
 
 def test_words_of_a_few_rows_do_not_crowd_out_faint_common_ones(rng):
     X = (rng.random((3000, 400)) < np.repeat([0.2, 0.002], [10, 390])) * 1.0
-    y = rng.integers(8, size=3000)
-    X[:, :10] *= rng.random((3000, 10)) < 0.6 + 0.4 * rng.integers(2, size=(8, 10))[y]
+    y = rng.integers(20, size=3000)
+    X[:, :10] *= rng.random((3000, 10)) < 0.6 + 0.4 * rng.integers(2, size=(20, 10))[y]
     selector = IAMB(n_features_to_select=10).fit(sparse.csr_array(X), y.astype(str))
     assert selector.get_support()[:10].all()

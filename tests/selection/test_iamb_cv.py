@@ -320,12 +320,14 @@ def test_words_too_rare_for_the_default_model_are_kept():
     assert {*range(8)} <= {*IAMBCV().fit(X, X[:, :8].any(axis=1)).blanket_}
 
 
-def test_a_signal_spread_over_many_columns_keeps_a_long_list():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(300, 50))
-    y = X.sum(axis=1) + rng.normal(0, 7, 300) > 0
-    assert len(IAMB().fit(X, y).blanket_) <= 5
-    assert IAMBCV(eps=2).fit(X, y).min_features_ >= 40
+@pytest.mark.parametrize("seed", range(3))
+def test_a_signal_spread_over_many_columns_keeps_a_long_list(seed):
+    rng, y = np.random.default_rng(seed), np.arange(240) % 2
+    # Each class is twelve clusters, and both have the same mean in every column.
+    centers = rng.normal(size=(2, 12, 40))
+    centers -= centers.mean(axis=1, keepdims=True)
+    X = centers[y, np.arange(240) // 2 % 12] + rng.normal(size=(240, 40))
+    assert IAMBCV(eps=2).fit(X, y).min_features_ >= 20
 
 
 @pytest.mark.parametrize("model", [LinearRegression(), LogisticRegression()])
