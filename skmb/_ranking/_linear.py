@@ -21,8 +21,8 @@ _MOST_INDICATORS = 16
 _RARE_ROWS, _RARE_SHARE = 20, 0.02
 # What it saves beyond this deviance an output is no luck. Trees cannot see it.
 _BEYOND_LUCK = 30
-# Past this many terms, the model is fitted again only once it has grown by a tenth.
-_ALWAYS_REFITTED = 20
+# The model is fitted again once new terms should have saved this share of its loss.
+_STALE = 0.03
 # Nats an output by which a fit may fall short.
 _TOLERANCE = 0.02
 # A fit may stop short, since the next one goes on from it.
@@ -131,22 +131,28 @@ class _Model:
         self._noise = ridge_rows / target.weights.sum()
         self._found = target.at_baseline
         self._scores = terms.values @ self._found.residuals.T
-        self._variances = self._found.curvatures.sum(axis=1)
+        self._variances = np.broadcast_to(
+            self._found.curvatures.sum(axis=1), self._scores.shape
+        )
         self._coefficients = np.zeros((target.n_outputs, 1))
         # A Cholesky factor of the terms' correlations, and the variance that it leaves.
         self._factor = np.empty((0, len(terms.owners)))
         self._unexplained = np.ones(len(terms.owners))
         self.used: list[int] = []
+        self._unfitted = 0.0
 
     def gains(self) -> np.ndarray:
-        n_fitted, n_used = self._coefficients.shape[1] - 1, len(self.used)
-        if n_used - n_fitted > max(n_used - _ALWAYS_REFITTED, 0) // 10:
+        if self._unfitted > 2 * _STALE * self._found.loss:
             self._fit()
-        variances = self._unexplained[:, None] * self._variances + self._ridge
-        return (self._scores**2 / variances).sum(axis=1)
+        return self._savings(slice(None))
+
+    def _savings(self, terms: int | slice) -> np.ndarray:
+        left = self._unexplained[terms, None] * self._variances[terms]
+        return (self._scores[terms] ** 2 / (left + self._ridge)).sum(axis=-1)
 
     def add(self, term: int) -> None:
         values, n_used = self._terms.values, len(self.used)
+        self._unfitted += self._savings(term)
         if n_used == len(self._factor):
             self._factor = np.pad(self._factor, [(0, n_used + 16), (0, 0)])
         factor = self._factor[:n_used]
@@ -159,6 +165,7 @@ class _Model:
 
     def _fit(self) -> None:
         terms, target, ridge = self._terms, self._target, self._ridge
+        self._unfitted = 0.0
         design = np.vstack([np.ones(len(terms.shares)), terms.values[self.used]])
         gram, penalty = (design * terms.shares) @ design.T, ridge * np.eye(len(design))
         last: list[np.ndarray] = []

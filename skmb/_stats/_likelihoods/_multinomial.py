@@ -26,9 +26,13 @@ class Multinomial(Likelihood):
             totals = odds.sum(axis=0)
         loss = self.weights @ (np.log(totals) + top)
         loss -= np.vdot(self._observed, predictors)
-        chances = odds / totals
+        # With many classes, each new array costs about as much as its arithmetic.
+        chances = np.divide(odds, totals, out=odds)
         expected = chances * self.weights
-        return Derivatives(loss, self._observed - expected, expected * (1 - chances))
+        curvatures = np.subtract(1, chances, out=chances)
+        curvatures *= expected
+        residuals = np.subtract(self._observed, expected, out=expected)
+        return Derivatives(loss, residuals, curvatures)
 
     def couplings(self, predictors: np.ndarray) -> np.ndarray:
         return softmax(predictors, axis=0) * np.sqrt(self.weights)
