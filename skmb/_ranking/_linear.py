@@ -14,7 +14,8 @@ from skmb._ranking._pool import Pool
 from skmb._ranking._target import Joint
 from skmb._stats import Derivatives, Point, minimize, normal_scores
 
-# The ridge is as strong as this many rows a class, so it fades on a tall table.
+# The ridge is as strong as this many rows, so it fades on a tall table. Each class
+# needs that much, as far as the list has room for repeated signals.
 _RIDGE_ROWS = 60
 _MOST_INDICATORS = 16
 # A term that sets apart this many rows, or this share on a small table, counts half.
@@ -53,8 +54,8 @@ class Terms:
         _look_up(pool.codes, ordered, normal_scores(sizes), values)
         values[len(ordered) :] = pool.codes[marked] == levels[:, None]
         flagged = values[len(ordered) :] @ self.shares
-        usual = np.append(sizes.max(axis=1), np.maximum(flagged, 1 - flagged))
-        self.usable = _usable((1 - usual) * weights.sum(), weights.sum())
+        apart = sizes.sum(axis=1) - sizes.max(axis=1), np.minimum(flagged, 1 - flagged)
+        self.usable = _usable(np.concatenate(apart) * weights.sum(), weights.sum())
         values -= (values @ self.shares)[:, None]
         variances = np.einsum("ij,ij,j->i", values, values, self.shares)
         values /= np.sqrt(variances + 1e-12)[:, None]
@@ -62,10 +63,8 @@ class Terms:
     def statistics(self, found: Derivatives) -> np.ndarray:
         """Return each column's greatest score statistic, with nothing held fixed."""
         scores = self.values @ found.residuals.T
-        best, each = (
-            np.zeros(self.n_columns),
-            scores**2 @ (1 / found.curvatures.sum(axis=1)),
-        )
+        each = scores**2 @ (1 / found.curvatures.sum(axis=1))
+        best = np.zeros(self.n_columns)
         np.maximum.at(best, self.owners, each * self.usable)
         return best
 
@@ -104,7 +103,7 @@ def forward_gains(
 
     The part of it that trees could also find is multiplied by `weight`.
     """
-    model = _Model(terms, target)
+    model = _Model(terms, target, _RIDGE_ROWS * min(target.most_classes, k))
     gains, entered = np.zeros(terms.n_columns), given.copy()
     for term in np.flatnonzero(given[terms.owners]).tolist():
         model.add(term)
@@ -124,11 +123,13 @@ def forward_gains(
 class _Model:
     """Takes the terms' correlations to be the same under any curvature."""
 
-    def __init__(self, terms: Terms, target: Joint) -> None:
+    def __init__(self, terms: Terms, target: Joint, ridge_rows: int) -> None:
         self._terms, self._target = terms, target
-        ridge_rows = _RIDGE_ROWS * target.widest
+        n_rows = target.weights.sum()
+        # More ridge is to change the order of entry, and not the say beside the trees.
+        self._scale = (n_rows + ridge_rows) / (n_rows + _RIDGE_ROWS)
         self._ridge = ridge_rows * target.row_curvature
-        self._noise = ridge_rows / target.weights.sum()
+        self._noise = ridge_rows / n_rows
         self._found = target.at_baseline
         self._scores = terms.values @ self._found.residuals.T
         self._variances = np.broadcast_to(
@@ -144,7 +145,7 @@ class _Model:
     def gains(self) -> np.ndarray:
         if self._unfitted > 2 * _STALE * self._found.loss:
             self._fit()
-        return self._savings(slice(None))
+        return self._scale * self._savings(slice(None))
 
     def _savings(self, terms: int | slice) -> np.ndarray:
         left = self._unexplained[terms, None] * self._variances[terms]

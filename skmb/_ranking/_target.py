@@ -14,7 +14,7 @@ class Joint(Likelihood):
         self._parts, self.weights = parts, parts[0].weights
         self._stops = np.cumsum([part.n_outputs for part in parts])
         self.n_outputs = int(self._stops[-1])
-        self.widest = max(part.n_outputs for part in parts)
+        self.most_classes = max(part.n_outputs for part in parts)
 
     def derivatives(self, predictors: np.ndarray) -> Derivatives:
         if len(self._parts) == 1:

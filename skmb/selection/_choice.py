@@ -10,9 +10,7 @@ from skmb.selection._prepared import Prepared
 from skmb.selection._problem import Problem
 
 # A share of the range of the mean scores, and the level of a one-sided t-test.
-_SMALL_NOISE, _LEVEL = 0.005, 0.01
-# The share of that range which a longer list must gain, if the noise is small.
-_SMALL_GAIN = 0.002
+_SMALL, _LEVEL = 0.002, 0.01
 # Lists of up to `_ALWAYS_TRIED` features are tried, and longer ones as the rows allow.
 _LENGTHS = 5, 10, 20, 40, 60, 100, 160, 250
 _ALWAYS_TRIED, _ROWS_A_FEATURE = 60, 20
@@ -62,20 +60,26 @@ def longest_plausible(prepared: Prepared, members: list[int]) -> int:
     return len(members) + 2 * len(without(related, members))
 
 
+def pooled(z: np.ndarray, tests: list[np.ndarray]) -> np.ndarray:
+    """Return one z from a row for each fold. A row tested again adds no evidence."""
+    tested = np.concatenate(tests)
+    return z.sum(axis=0) / np.sqrt(len(z) * len(tested) / len(np.unique(tested)))
+
+
 def choose_length(
     scores: np.ndarray, z: np.ndarray, plausible: np.ndarray, spread: float
 ) -> int | None:
     """Return the place of the longer list to keep, if any.
 
-    `scores` and `z` have a column for each, the longest first, and then one for the
-    test's own list. A `plausible` one has the benefit of the doubt where the folds are
+    `scores` has a column, and `z` an entry, for each: the longest first, and the test's
+    own list last. A `plausible` one has the benefit of the doubt where the folds are
     noisy. Others may be all noise, so they must be better, and clearly so unless the
     predictions of the longest clearly go with y.
     """
     loss, noise = (each[:-1] for each in _loss_against(-1, scores))
-    z_longest, z_own = z[:, [0, -1]].sum(axis=0) / np.sqrt(len(z))
-    precise = noise <= _SMALL_NOISE * spread
-    needed = np.where(precise, np.maximum(noise / 2, _SMALL_GAIN * spread), -noise / 2)
+    z_longest, z_own = z[[0, -1]]
+    precise = noise <= _SMALL * spread
+    needed = np.where(precise, _SMALL * spread, -noise / 2)
     margin = noise * (1 if z_longest > _CLEAR_Z else _critical(scores))
     better = (-loss > needed) & (plausible | (-loss > margin))
     if not better.any():
@@ -109,7 +113,7 @@ def _trusted(scores: np.ndarray, heed_gains: bool) -> np.ndarray:
     seen nothing, and judges none.
     """
     loss, noise = _loss_against(0, scores)
-    precise = noise < _SMALL_NOISE * np.ptp(scores.mean(axis=0))
+    precise = noise < _SMALL * np.ptp(scores.mean(axis=0))
     precise[0] = True
     better = -loss > noise * _critical(scores)
     return precise | (better & heed_gains)

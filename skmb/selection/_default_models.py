@@ -90,7 +90,7 @@ def agreement(
         truth, guess = y[:, None] == model.classes_, model.predict_proba(X)
     else:
         truth, guess = y[:, None], model.predict(X)[:, None]
-    shares = weights / weights.sum()
+    shares = weights / (weights.sum() or 1)
     products = ((truth - shares @ truth) * (guess - shares @ guess)).sum(axis=1)
     totals = np.bincount(groups, shares * products)
     return totals.sum() / (np.linalg.norm(totals) or 1) if np.ptp(guess, 0).any() else 0

@@ -27,6 +27,7 @@ from skmb.selection._choice import (
     choose_length,
     lengths,
     longest_plausible,
+    pooled,
     thresholds,
 )
 from skmb.selection._grow_shrink import (
@@ -229,6 +230,7 @@ class IAMBCV(GrowShrinkSelector):
             "std_n_features": sizes.std(axis=0),
             **{f"split{k}_test_score": fold for k, fold in enumerate(scores)},
         }
+        z = pooled(z, [test for _, test in folds])
         self.eps_, self.min_features_ = self._choose(
             prepared, grid, longer, scores, z, sizes.mean(axis=0)
         )
@@ -377,7 +379,7 @@ class IAMBCV(GrowShrinkSelector):
                 prepared, self._passing(prepared, 0)
             )
             spread = np.ptp(scores.mean(axis=0))
-            place = choose_length(scores[:, : n + 1], z[:, : n + 1], plausible, spread)
+            place = choose_length(scores[:, : n + 1], z[: n + 1], plausible, spread)
             if place is not None:
                 return 0.0, int(longer[place])
         # Members that pass the automatic test are real. If the default model is better

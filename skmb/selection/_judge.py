@@ -52,6 +52,11 @@ class Judge:
         train, fit_params = self._training(train)
         y = self.y[train]
         score_params = take_metadata(self.y, self.score_params, test)
+        if not np.any(score_params.get("sample_weight", 1)):
+            raise ValueError(
+                "sample_weight is 0 in all test rows of a fold, which leaves nothing "
+                "to score. Drop those rows, or shuffle the folds in cv."
+            )
         coded = cache(lambda feature: numbers(table.column(feature), train))
 
         def score(model: Any, X: Table, fitting: Any, scoring: Any) -> float:

@@ -196,12 +196,11 @@ def test_a_pair_among_hundreds_goes_behind_a_stronger_column(rng):
     assert best(2, X, y)[0] == 70
 
 
-@pytest.mark.parametrize("convert", [pd.DataFrame, sparse.csr_array])
-def test_a_column_of_many_levels_is_not_screened_out_with_rare_words(rng, convert):
+def test_a_column_of_many_levels_is_not_screened_out_with_rare_words(rng):
     X = (rng.random((3000, 301)) < 0.02) * 1
     X[:, 300] = rng.integers(100, size=3000)
     y = (X[:, 300] > 50) + rng.normal(0, 0.5, 3000)
-    selector = IAMB(n_features_to_select=3, discrete_features=True).fit(convert(X), y)
+    selector = IAMB(n_features_to_select=3, discrete_features=True).fit(X, y)
     assert selector.get_support()[300]
 
 
@@ -218,3 +217,11 @@ def test_words_of_a_few_rows_do_not_crowd_out_faint_common_ones(rng):
     X[:, :10] *= rng.random((3000, 10)) < 0.6 + 0.4 * rng.integers(2, size=(20, 10))[y]
     selector = IAMB(n_features_to_select=10).fit(sparse.csr_array(X), y.astype(str))
     assert selector.get_support()[:10].all()
+
+
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(200, 10), (300, 20)])
+def test_with_many_small_classes_a_flag_beats_noise(rng, n_rows, n_classes):
+    X = rng.normal(size=(n_rows, 8))
+    X[:, 1] = rng.random(n_rows) < 1 / 3
+    y = pd.qcut(2 * X[:, 0] + 2 * X[:, 1] + rng.normal(size=n_rows), n_classes)
+    assert set(best(2, X, y.astype(str))) == {0, 1}

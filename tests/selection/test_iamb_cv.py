@@ -15,13 +15,19 @@ from sklearn.metrics import (
     f1_score,
     make_scorer,
 )
-from sklearn.model_selection import GridSearchCV, KFold, LeaveOneGroupOut, LeaveOneOut
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    LeaveOneGroupOut,
+    LeaveOneOut,
+    RepeatedKFold,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeRegressor
 
 from skmb import IAMB, IAMBCV
 from skmb.datasets import make_mixed_network
-from skmb.selection._choice import choose_eps
+from skmb.selection._choice import choose_eps, choose_length, pooled
 from skmb.selection._default_models import agreement, neg_brier_score
 
 pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
@@ -339,3 +345,31 @@ def test_agreement_is_standard_normal_on_noise_in_groups(model):
     z = [agreement(model, X, y * 1, np.ones(300), groups) for y in draws]
     assert np.mean(z) == pytest.approx(0, abs=0.2)
     assert np.std(z) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("gain", "z", "chosen"),
+    [(2, (2, 0), None), (2, (9, 8), 0), (-2, (9, 8), None), (-2, (3, 0), 0)],
+)
+def test_an_implausible_list_needs_a_clear_z(gain, z, chosen):
+    # The standard error of the gain is 1.
+    scores = np.column_stack([gain + np.sqrt(2) * np.arange(-2, 3), np.zeros(5)])
+    assert choose_length(scores, np.array(z), np.array([False]), 10) == chosen
+
+
+def test_repeating_the_folds_adds_nothing_to_z():
+    z, tests = np.array([[1.0], [2.0], [3.0], [2.0]]), np.split(np.arange(8), 4)
+    assert pooled(z, tests) == pooled(np.tile(z, (9, 1)), tests * 9) == 4
+
+
+def test_repeated_folds_keep_no_list_of_noise():
+    rng = np.random.default_rng(1)
+    X, y = rng.normal(size=(100, 20)), rng.integers(2, size=100)
+    cv = RepeatedKFold(n_splits=5, n_repeats=10, random_state=0)
+    assert IAMBCV(eps=1, cv=cv).fit(X, y).min_features_ == 0
+
+
+def test_a_fold_without_weight_is_refused():
+    X, y = fading(150)
+    with pytest.raises(ValueError, match="sample_weight is 0 in all test rows"):
+        IAMBCV(cv=KFold(3)).fit(X, y, sample_weight=np.arange(150) >= 50)

@@ -15,7 +15,7 @@ from skmb._stats._counting._groups import Csr, count_dense, count_packed, count_
 from skmb._stats._counting._packing import Packed
 from skmb._stats._counting._strata import Strata
 
-_MEMO_SLOTS = 1024
+_MEMO_SLOTS, _MEMO_FIELDS = 1024, 5
 
 
 def scan_dense(
@@ -45,7 +45,7 @@ def _scan(
 ) -> None:
     counts, margins = np.zeros((2, n_levels, len(found)))
     lanes = np.zeros((n_levels, -(-len(found) // LANES) * LANES), np.uint8)
-    room = counts, margins, lanes, np.zeros((_MEMO_SLOTS, 5))
+    room = counts, margins, lanes, np.zeros((_MEMO_SLOTS, _MEMO_FIELDS))
     _scan_groups(dense, packed, csr, weights, *strata, sizes, *room, found)
 
 

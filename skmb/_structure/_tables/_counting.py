@@ -35,8 +35,8 @@ class Tasks(NamedTuple):
 
 class Cells(NamedTuple):
     of_row: np.ndarray
-    configuration: np.ndarray
-    """One of the rows that share it."""
+    sample_row: np.ndarray
+    """The same for all cells of a configuration, which it stands for."""
     level: np.ndarray
     """Of the child."""
     sizes: np.ndarray
@@ -51,18 +51,18 @@ class Cells(NamedTuple):
         n_rows = len(levels.weights)
         # A split adds at most a cell a row, and may leave old cells empty.
         room = n_rows * (n_parents + 1) + 1
-        configuration, level, marks = np.empty((3, room), np.int64)
+        sample_row, level, marks = np.empty((3, room), np.int64)
         sizes, counts, rest = np.empty((3, room))
         planes = np.empty((_MOST_PLANES, levels.planes.shape[1]), np.uint64)
         of_row = np.empty(n_rows, np.uint32)
-        return cls(of_row, configuration, level, sizes, planes, marks, counts, rest)
+        return cls(of_row, sample_row, level, sizes, planes, marks, counts, rest)
 
 
 class Tables(NamedTuple):
     """A run of tables. Table t has the units ``first_unit[t]:first_unit[t + 1]``."""
 
     first_unit: np.ndarray
-    configuration: np.ndarray
+    sample_row: np.ndarray
     extra_level: np.ndarray
     sizes: np.ndarray
     first_entry: np.ndarray
@@ -73,10 +73,10 @@ class Tables(NamedTuple):
     @classmethod
     def empty(cls, levels: Levels, n_tables: int) -> "Tables":
         room = len(levels.weights) + _ENTRIES_A_RUN
-        configuration, extra_level, unit, child_level = np.empty((4, room), np.int64)
+        sample_row, extra_level, unit, child_level = np.empty((4, room), np.int64)
         first_unit, first_entry = np.empty((2, n_tables + 1), np.int64)
         sizes, counts = np.empty((2, room))
-        units = first_unit, configuration, extra_level, sizes
+        units = first_unit, sample_row, extra_level, sizes
         return cls(*units, first_entry, unit, child_level, counts)
 
 
@@ -128,7 +128,7 @@ def tabulate(
     Returns where it ended, and the number of `cells`, which the next run needs.
     """
     first, starts, rows, plane_of, planes, weights, _, _ = levels
-    of_row, configuration, level_of, sizes, own_planes, unit_of, counts, rest = cells
+    of_row, sample_row, level_of, sizes, own_planes, unit_of, counts, rest = cells
     n_tables, n_units, n_entries = tasks.extras.shape[1], np.int64(0), np.int64(0)
     for t in range(start, tasks.extras.size + 1):
         tables.first_unit[t], tables.first_entry[t] = n_units, n_entries
@@ -143,7 +143,7 @@ def tabulate(
         elif extra < 0:
             continue
         for cell in range(n_cells):
-            rest[cell], unit_of[configuration[cell]] = sizes[cell], -1
+            rest[cell], unit_of[sample_row[cell]] = sizes[cell], -1
 
         for level in range(low, high):
             begin, length = starts[level], starts[level + 1] - starts[level]
@@ -170,9 +170,9 @@ def tabulate(
                 count, counts[at] = counts[at], 0
                 if count > 1e-9 * sizes[at]:
                     rest[at] -= count
-                    row = configuration[at]
+                    row = sample_row[at]
                     if unit_of[row] < fresh:
-                        unit_of[row], tables.configuration[n_units] = n_units, row
+                        unit_of[row], tables.sample_row[n_units] = n_units, row
                         tables.extra_level[n_units] = level - low
                         tables.sizes[n_units] = 0
                         n_units += 1

@@ -36,7 +36,7 @@ class Logit(NamedTuple):
     levels: np.ndarray
     """By parent and unit."""
     own_unit: np.ndarray
-    """By configuration: its unit in the family's own table."""
+    """By a configuration's `sample_row`: its unit in the family's own table."""
     chances: np.ndarray
     """By fit, unit and level of the child."""
     effects: np.ndarray
@@ -83,10 +83,8 @@ def score_logit(
         task, j = t // n_tables, t % n_tables
         child, m = tasks.children[task], tasks.n_parents[task]
         first, low = first_level[child], tables.first_unit[t]
-        n_classes, n_units = (
-            first_level[child + 1] - first,
-            tables.first_unit[t + 1] - low,
-        )
+        n_classes = first_level[child + 1] - first
+        n_units = tables.first_unit[t + 1] - low
         if not (wanted[t] and 0 < n_units * n_classes <= _MOST_CELLS):
             continue
         fit, new, n_parents = (1, m, m + 1) if j > 0 else (0, 0, m)
@@ -95,11 +93,12 @@ def score_logit(
             n_levels[a] = first_level[parent + 1] - first_level[parent]
             for level in range(n_levels[a]):
                 for y in range(n_classes):
-                    effects[fit, a, level, y] = effects[0, a, level, y]
-                    if a >= new:
+                    if a < new:
+                        effects[fit, a, level, y] = effects[0, a, level, y]
+                    else:
                         effects[fit, a, level, y], observed[a, level, y] = 1, 0
         for u in range(n_units):
-            row = tables.configuration[low + u]
+            row = tables.sample_row[low + u]
             if j == 0:
                 own_unit[row] = u
             for a in range(m):
