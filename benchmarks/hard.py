@@ -91,10 +91,12 @@ METHODS = {
 }
 
 
-def folds(y: pd.Series, repeats: int = 3) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def folds(
+    y: pd.Series, repeats: int, seed: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Four folds, repeated; with 1,000 rows or more, the first two alone."""
     kind = RepeatedStratifiedKFold if holds_classes(y) else RepeatedKFold
-    splits = kind(n_splits=4, n_repeats=repeats, random_state=0).split(y, y)
+    splits = kind(n_splits=4, n_repeats=repeats, random_state=seed).split(y, y)
     return itertools.islice(splits, 2 if len(y) >= 1000 else None)
 
 
@@ -111,11 +113,11 @@ def score(X: Any, y: pd.Series, kind: str, train: Any, test: Any) -> float:
     return scorer(model, take(X, test), y.iloc[test])
 
 
-def measure(name: str, methods: list[str], repeats: int) -> Iterator[dict]:
+def measure(name: str, methods: list[str], repeats: int, seed: int) -> Iterator[dict]:
     X, y = load(name)
     X = X.astype(float) if sparse.issparse(X) else X  # LightGBM refuses sparse counts.
     kind = KIND_OF[name]
-    for (train, test), method in itertools.product(folds(y, repeats), methods):
+    for (train, test), method in itertools.product(folds(y, repeats, seed), methods):
         rows = take(X, train), y.iloc[train]
         start = time.process_time()
         kept = np.sort(METHODS[method](*rows, KINDS[kind].k))
@@ -160,6 +162,7 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=[*KINDS])
     parser.add_argument("--tables", nargs="+", choices=KIND_OF, default=[*KIND_OF])
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0, help="of the folds")
     if parser.parse_args().quick:
         parser.set_defaults(tables=["meats", "tissue", "friedman"], repeats=1)
     options = parser.parse_args()
@@ -168,7 +171,9 @@ def main() -> None:
     for name in ["ad_data", "tate_text", "chem_proc_yield"]:  # to load the kernels
         METHODS["IAMB"](*load(name), 5)
     names = [name for name in options.tables if KIND_OF[name] in options.kinds]
-    runs = (measure(name, options.methods, options.repeats) for name in names)
+    runs = (
+        measure(name, options.methods, options.repeats, options.seed) for name in names
+    )
     summarize(pd.DataFrame(itertools.chain.from_iterable(runs)))
 
 
