@@ -87,7 +87,7 @@ def _split_rows(levels: Levels, tasks: Tasks, task: int, cells: Cells) -> int:
     of_row, source, level_of, sizes, planes, marks, counts, _ = cells
     for row in range(len(of_row)):
         of_row[row] = 0
-    n_cells, n_parents = np.int64(1), tasks.n_parents[task]
+    n_cells, n_parents = 1, tasks.n_parents[task]
     for j in range(n_parents + 1):
         variable = tasks.parents[task, j] if j < n_parents else tasks.children[task]
         commonest = first[variable + 1] - 1
