@@ -52,12 +52,11 @@ class Pool:
                 codes[i] = columns.codes(feature)
         n_levels = columns.n_levels[features]
         ordered, binned, has_missing = (each[features] for each in kinds)
-        for i in np.flatnonzero(~ordered | (n_levels > MAX_NARROW_LEVELS)).tolist():
+        recoded = ~ordered | (n_levels > np.where(binned, MAX_NARROW_LEVELS, 2))
+        for i in np.flatnonzero(recoded).tolist():
             old = columns.codes(features[i])
             sizes = np.bincount(old, part.repeats, n_levels[i])
-            new = (
-                _coarser(len(sizes), has_missing[i]) if ordered[i] else _by_size(sizes)
-            )
+            new = _in_order(sizes, has_missing[i]) if ordered[i] else _by_size(sizes)
             codes[i], n_levels[i] = new[old], new.max() + 1
         return cls(features, codes, n_levels, ordered, binned, has_missing)
 
@@ -79,9 +78,13 @@ def _by_size(sizes: np.ndarray) -> np.ndarray:
     return np.minimum(np.argsort(-sizes, kind="stable").argsort(), n_own)
 
 
-def _coarser(n_levels: int, has_missing: bool) -> np.ndarray:
-    n_values = n_levels - has_missing
-    return np.arange(n_levels) * min(n_values, MOST_LEVELS - 1) // n_values
+def _in_order(sizes: np.ndarray, has_missing: bool) -> np.ndarray:
+    """Number the levels that occur, and merge neighbors if they are too many."""
+    occurs = sizes > 0
+    occurs[-1] |= has_missing
+    n_values = max(occurs.sum() - has_missing, 1)
+    ranks = np.maximum(occurs.cumsum() - 1, 0)
+    return ranks * min(n_values, MOST_LEVELS - 1) // n_values
 
 
 def screen_rare(

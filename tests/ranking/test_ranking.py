@@ -225,3 +225,9 @@ def test_with_many_small_classes_a_flag_beats_noise(rng, n_rows, n_classes):
     X[:, 1] = rng.random(n_rows) < 1 / 3
     y = pd.qcut(2 * X[:, 0] + 2 * X[:, 1] + rng.normal(size=n_rows), n_classes)
     assert set(best(2, X, y.astype(str))) == {0, 1}
+
+
+def test_values_that_do_not_occur_change_nothing(rng):
+    X, y = fading(rng)
+    steps = rng.integers(4, size=600)
+    assert best(9, X.assign(n=steps), y) == best(9, X.assign(n=3 * steps), y)
