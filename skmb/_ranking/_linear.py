@@ -153,7 +153,7 @@ class _Model:
 
     def add(self, term: int) -> None:
         values, n_used = self._terms.values, len(self.used)
-        self._unfitted += self._savings(term)
+        self._unfitted += float(self._savings(term))
         if n_used == len(self._factor):
             self._factor = np.pad(self._factor, [(0, n_used + 16), (0, 0)])
         factor = self._factor[:n_used]

@@ -80,7 +80,7 @@ def _cell_mean(a: float, b: float, n: float) -> float:
             spread / 2 - third_moment / (6 * mean * mean) + spread * spread / (4 * mean)
         )
     # With so small a mean, the terms vanish long before k leaves the table.
-    k = np.int64(a + b - n) if a + b > n else 0
+    k = int(a + b - n) if a + b > n else 0
     term, mass, total = 1.0, 0.0, 0.0
     while term > 1e-9 * mass:
         mass += term
