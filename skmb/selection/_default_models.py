@@ -17,11 +17,15 @@ from skmb._stats import Cox
 _MOST_LEVELS = 255
 # Concordance compares at most this many events with all rows.
 _MOST_EVENTS = 2000
-_FEW_ROWS = 400
+# A table is wide with fewer training rows than this, in all and for each column.
+_FEW_ROWS, _FEW_ROWS_A_COLUMN = 400, 5
 
 
-def boosting(y: np.ndarray, classifies: bool, labels: list[bool]) -> Any:
-    """Return a model for this y, of columns from `numbers`, some of them `labels`."""
+def boosting(y: np.ndarray, classifies: bool, labels: list[bool], width: int) -> Any:
+    """Return a model for this y, of columns from `numbers`, some of them `labels`.
+
+    `width` is that of the whole table, so that all its subsets get the same model.
+    """
     # Few, small trees: the model only has to rank subsets, and is fitted often.
     # Each class gets trees of its own, so with many they must be smaller still.
     n_classes = len(pd.unique(y)) if classifies else 2
@@ -41,7 +45,7 @@ def boosting(y: np.ndarray, classifies: bool, labels: list[bool]) -> Any:
     if y.dtype.names:
         # An event says far less than a number does.
         return Hazards(model.set_params(loss="poisson", max_leaf_nodes=4))
-    if len(y) < _FEW_ROWS:
+    if len(y) < min(_FEW_ROWS, _FEW_ROWS_A_COLUMN * width):
         # Trees that all take the same few columns cannot gain from a longer list.
         model.set_params(
             max_features=0.25,

@@ -73,7 +73,7 @@ class Judge:
             elif self.estimator is None:
                 labels = [table.column(j).kind == "label" for j in subset]
                 X = read_table(np.column_stack([*map(coded, subset)]))
-                model = boosting(y, self.classifies, labels)
+                model = boosting(y, self.classifies, labels, table.shape[1])
                 found[subset] = score(model, X, fit_params, score_params)
                 z[subset] = self._agreement(model, X, test)
             else:
