@@ -27,9 +27,6 @@ from skmb.selection._trace import TraceMixin
 
 _CRITERION = CRITERIA["combined"]
 _MOST_ROUNDS = 4
-# The level at which the test overrules the graphs, as a share of IAMB's. It lets in
-# about one false member for fifty true ones; any more would cost F1 on known networks.
-_STRICTNESS = 0.08
 
 
 class BlanketSearch(TraceMixin, BaseSelector):
@@ -92,16 +89,15 @@ class BlanketSearch(TraceMixin, BaseSelector):
         joins them, in whichever direction. In a table of over 80 columns, one end is
         the target or a member.
     confidence_ : ndarray of shape (n_features,)
-        The share of the sampled graphs that have each feature in the blanket. It is low
-        for a member that only the test found.
+        The share of the sampled graphs that have each feature in the blanket.
     scores_ : ndarray of shape (n_features,)
         Bits about y given the blanket, less the feature itself. NaN if excluded.
     pvalues_ : ndarray of shape (n_features,)
-        The p-values of `scores_`, by the test of :class:`IAMB`. A tiny one adds a
-        feature that the graphs left out, but a large one drops no member.
+        The p-values of `scores_`, by the test of :class:`IAMB`. They play no part in
+        the choice, and may be large for a member of a large blanket.
     trace_ : pandas.DataFrame
         One row for each member that was not included, as in :class:`IAMB`. ``phase``
-        is "search", or "grow" for one that the test or `min_features` added.
+        is "search", or "grow" for one that `min_features` added.
     equivalents_ : dict
         For each kept feature that has any, the dropped ones that could stand in for it.
     discrete_features_ : ndarray of shape (n_features,)
@@ -305,8 +301,6 @@ class BlanketSearch(TraceMixin, BaseSelector):
         members = list(problem.include)
         ranking = grow(criterion, found, members, replace(rules, min_features=width))
         steps: list[Step] = [step._replace(phase="search") for step in ranking]
-        missed = self._complete(prepared, structure, features, members, rules)
-        steps += [step._replace(tier=len(steps) + step.tier) for step in missed]
         padding = replace(rules, max_features=self.min_features)
         added = list(grow(criterion, pool, members, padding))
         steps += [step._replace(tier=len(steps) + step.tier) for step in added]
@@ -322,39 +316,6 @@ class BlanketSearch(TraceMixin, BaseSelector):
         self._store_trace(steps, prepared)
         self._store(prepared, told)
         return members
-
-    def _complete(
-        self,
-        prepared: Prepared,
-        structure: Structure,
-        features: list[int],
-        members: list[int],
-        rules: Rules,
-    ) -> list[Step]:
-        """Add to `members` what still clearly tells about y, given them.
-
-        Where no model of the score fits the table, its graphs leave such columns out.
-        """
-        levels, allowed = prepared.levels, structure.constraints.allowed
-        # The penalty scales the nats that an edge must save, and so those of the test.
-        level = (_STRICTNESS * levels["alpha_a_member"]) ** max(self.penalty, 1)
-        if level == 0:
-            return []
-        strict = replace(
-            rules,
-            alpha=level,
-            alpha_a_member=level,
-            loosest_alpha=levels["loosest_alpha"],
-            min_features=0,
-        )
-        free = np.array(features, np.int64)[(allowed[0] | allowed[:, 0])[1:]]
-        candidates = np.intersect1d(free, prepared.pool)
-        discrete = prepared.columns.discrete
-        if prepared.target.discrete[0] and discrete[members].all():
-            # The score's tables fit any such family, which the test's model may not.
-            candidates = candidates[~discrete[candidates]]
-        steps = grow(prepared.criterion, candidates, members, strict)
-        return [step for step in steps if step.action == "add"]
 
 
 def _criterion_of(columns: Columns, n_threads: int, feature: int) -> Criterion:

@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectKBest
 
 from skmb import IAMB, BlanketGraph, BlanketSearch, LambdaIAMB
 from skmb.datasets import load_asia, make_mixed_network
-from skmb.graph import Graph, Knowledge, markov_blanket, to_cpdag
+from skmb.graph import Graph, to_cpdag
 from skmb.metrics import make_graph_scorer, shd
 
 ORIENTERS = {
@@ -151,41 +151,3 @@ def test_the_whole_graph_does_not_depend_on_n_jobs():
 def test_too_wide_a_table_is_refused():
     with pytest.raises(ValueError, match="at most 3,000"):
         BlanketGraph().fit(np.eye(3, 3001))
-
-
-def rules(seed):
-    """Flag a row if any of three rules fires, which none of the score's models fits."""
-    rng = np.random.default_rng(seed)
-    X = pd.DataFrame(rng.normal(size=(3000, 10)), columns=list("abcdefghij"))
-    fires = (X.a > 1) & (X.b > 0) | (X.c > 1) & (X.d > 0) | (X.e > 2)
-    return X.assign(y=fires ^ (rng.random(3000) < 0.1))
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_parent_that_the_graphs_miss_is_a_member(seed):
-    search = fit(BlanketSearch(), rules(seed))
-    assert sorted(search.blanket_) == sorted(search.roles_) == list("abcde")
-    assert set(markov_blanket(search.graph_, "y").var_names) == set("abcdey")
-    assert set(search.report().loc[list("abcde"), "reason"]) == {"informative"}
-
-
-def test_a_member_by_the_test_alone_is_marked_and_obeys_the_settings():
-    data = rules(1)
-    trace = fit(BlanketSearch(), data).trace_
-    assert trace.query("phase == 'grow'")["feature"].tolist() == ["e"]
-    barred = Knowledge(forbidden=[("e", "y"), ("y", "e")])
-    for setting in {"knowledge": barred}, {"max_features": 4}, {"exclude": ["e"]}:
-        assert sorted(fit(BlanketSearch(**setting), data).blanket_) == list("abcd")
-    assert "e" not in fit(BlanketSearch(penalty=20), data).blanket_
-
-
-def test_the_test_does_not_overrule_tables():
-    rng = np.random.default_rng(0)
-    a, b, c = rng.integers(4, size=(3, 3000))
-    chances = rng.choice([0.1, 0.9], size=(4, 4, 4))[a, b, c]
-    # It tells what an additive model of the parents misses, but nothing beyond them.
-    proxy = 2 * (chances > 0.5) + a % 2
-    proxy = np.where(rng.random(3000) < 0.8, proxy, rng.integers(4, size=3000))
-    data = pd.DataFrame({"a": a, "b": b, "c": c, "proxy": proxy}).astype("category")
-    search = fit(BlanketSearch(), data.assign(y=rng.random(3000) < chances))
-    assert sorted(search.blanket_) == ["a", "b", "c"]
