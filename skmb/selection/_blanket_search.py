@@ -207,7 +207,12 @@ class BlanketSearch(TraceMixin, BaseSelector):
         structure, features, whole = self._search(prepared, progress)
         members = self._select(prepared, structure, features)
         labels, target = problem.table.labels, problem.target_name
-        self._store_graph(read_roles(structure, features, members, labels, target))
+        knowledge = self.knowledge or Knowledge()
+        self._store_graph(
+            read_roles(structure, features, members, labels, target, knowledge)
+        )
+        # `min_features` may have added members from outside the neighborhood.
+        features = [*dict.fromkeys([*features, *members])]
         names = [target, *(labels[feature] for feature in features)]
         # Among the outer columns of a neighborhood, an edge may stand for one left out.
         centers = None if whole else [0, *(1 + features.index(m) for m in members)]

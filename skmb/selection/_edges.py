@@ -41,12 +41,13 @@ def edge_table(
     graph: Graph,
     centers: Sequence[int] | None = None,
 ) -> pd.DataFrame:
-    """Return ``edges_``, the surest first. `names` are the structure's variables'.
+    """Return ``edges_``, the surest first.
 
+    `names` has the structure's variables, and then any other node that `graph` joins.
     Beyond the edges of `graph`, it has only those with an end among any `centers`.
     """
     place = {name: i for i, name in enumerate(names)}
-    drawn = structure.arc_shares().todok()
+    drawn = dict(structure.arc_shares().todok().items())
     kinds = {(place[u], place[v]): kind for u, v, kind in graph.edges}
     near = set(range(len(names)) if centers is None else centers)
     rows = []

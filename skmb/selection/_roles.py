@@ -23,15 +23,16 @@ def orient(
     knowledge: Knowledge | None,
 ) -> Orientation:
     """Learn the graph of a blanket alone."""
+    knowledge = knowledge or Knowledge()
     variables = [Variable.read(columns, member) for member in members]
     variables.insert(0, Variable.read(target, 0))
     labels = columns.table.labels
     names = [target_name, *(labels[member] for member in members)]
-    constraints = constraints_on(knowledge or Knowledge(), names)
+    constraints = constraints_on(knowledge, names)
     structure = Structure(
         variables, columns.row_weights, len(variables), constraints=constraints
     )
-    return read_roles(structure, members, members, labels, target_name)
+    return read_roles(structure, members, members, labels, target_name, knowledge)
 
 
 def read_roles(
@@ -40,8 +41,12 @@ def read_roles(
     members: list[int],
     labels: Sequence[Hashable],
     target: Hashable,
+    knowledge: Knowledge,
 ) -> Orientation:
-    """Orient `members`, given a structure over the target and `features`."""
+    """Orient `members`, given a structure over the target and `features`.
+
+    A member that is not among `features` has no edge in the structure.
+    """
     names = [target, *(labels[feature] for feature in features)]
     blanket = [labels[member] for member in members]
     places = [i for i, feature in enumerate(features, 1) if feature in members]
@@ -60,12 +65,9 @@ def read_roles(
             roles |= dict.fromkeys(edge, "neighbor")
     # A member that no graph ties to the target still belongs in the graph's blanket,
     # as far as the knowledge lets it. Barred from any edge, it could only be a spouse.
-    allowed = structure.constraints.allowed
     for member in (m for m in blanket if m not in roles):
-        inward, outward = (
-            allowed[names.index(member), 0],
-            allowed[0, names.index(member)],
-        )
+        allowed = constraints_on(knowledge, [target, member]).allowed
+        inward, outward = allowed[1, 0], allowed[0, 1]
         roles[member] = "neighbor" if inward and outward else "spouse"
         if inward and outward:
             undirected.append((target, member))

@@ -10,7 +10,7 @@ from sklearn.feature_selection import SelectKBest
 
 from skmb import IAMB, BlanketGraph, BlanketSearch, LambdaIAMB
 from skmb.datasets import load_asia, make_mixed_network
-from skmb.graph import Graph, to_cpdag
+from skmb.graph import Graph, Knowledge, markov_blanket, to_cpdag
 from skmb.metrics import make_graph_scorer, shd
 
 ORIENTERS = {
@@ -151,3 +151,19 @@ def test_the_whole_graph_does_not_depend_on_n_jobs():
 def test_too_wide_a_table_is_refused():
     with pytest.raises(ValueError, match="at most 3,000"):
         BlanketGraph().fit(np.eye(3, 3001))
+
+
+@pytest.mark.parametrize(
+    ("knowledge", "role"),
+    [(None, "neighbor"), (Knowledge(tiers=[range(150), ["y"]]), "parent")],
+)
+def test_min_features_reaches_beyond_the_columns_searched(knowledge, role):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(500, 150)))
+    y = X[0] + rng.normal(size=500)
+    search = BlanketSearch(min_features=40, knowledge=knowledge).fit(X, y)
+    assert len(search.blanket_) == 40
+    assert set(markov_blanket(search.graph_, "y").var_names) == {"y", *search.blanket_}
+    unsupported = [j for j in search.blanket_ if search.confidence_[j] == 0]
+    assert {search.roles_[j] for j in unsupported} == {role}
+    assert search.edges_["selected"].sum() == len(search.graph_.edges)
