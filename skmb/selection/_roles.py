@@ -65,9 +65,10 @@ def read_roles(
             roles |= dict.fromkeys(edge, "neighbor")
     # A member that no graph ties to the target still belongs in the graph's blanket,
     # as far as the knowledge lets it. Barred from any edge, it could only be a spouse.
-    for member in (m for m in blanket if m not in roles):
-        allowed = constraints_on(knowledge, [target, member]).allowed
-        inward, outward = allowed[1, 0], allowed[0, 1]
+    untied = [member for member in blanket if member not in roles]
+    allowed = constraints_on(knowledge, [target, *untied]).allowed
+    for place, member in enumerate(untied, 1):
+        inward, outward = allowed[place, 0], allowed[0, place]
         roles[member] = "neighbor" if inward and outward else "spouse"
         if inward and outward:
             undirected.append((target, member))
