@@ -9,7 +9,8 @@ ROOT = Path(skmb.__file__).parent
 # A package may import from those below it.
 LAYERS = [
     *["plot", "metrics", "datasets", "selection", "discretization", "_input", "_dask"],
-    *["_ranking", "_structure", "_criteria", "_search", "graph", "_columns", "_stats"],
+    *["_ranking", "_structure", "_criteria", "_regression", "_search", "graph"],
+    *["_columns", "_stats"],
 ]
 
 

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from skmb._columns._codes import Codes
 from skmb._columns._study import Study
 from skmb._columns._sums import map_level_sums
-from skmb._columns._table import SparseTable, Table
+from skmb._columns._table import Table
 
 
 @dataclass(frozen=True)
@@ -76,44 +75,17 @@ class Columns(Codes):
         distinct, ranks = np.unique(values[there], return_inverse=True)
         return distinct, np.bincount(ranks, self.row_weights[there])
 
-    def standardized(self, features: np.ndarray) -> np.ndarray | sparse.csc_array:
-        """Return the values of ordered, varying features, scaled to a variance of 1.
-
-        Missing values hold the mean. That is 0, unless the matrix has to stay sparse.
-        """
-        shares = self.row_weights / self.n
-        if isinstance(self.table, SparseTable):
-            matrix = self.table.by_column[:, features].astype(np.float64)
-            for i, feature in enumerate(features):
-                stored = slice(*matrix.indptr[i : i + 2])
-                values = np.append(matrix.data[stored], 0.0)
-                own = shares[matrix.indices[stored]]
-                self._standardize(
-                    values, np.append(own, max(1 - own.sum(), 0)), feature
-                )
-                matrix.data[stored] = values[:-1] - values[-1]
-            return matrix
-        matrix = np.empty((self.shape[0], len(features)), order="F")
-        for i, feature in enumerate(features):
-            matrix[:, i] = self.values(feature)
-            self._standardize(matrix[:, i], shares, feature)
-        return matrix
-
-    def _standardize(
-        self, values: np.ndarray, shares: np.ndarray, feature: int
-    ) -> None:
-        missing = np.isnan(values)
-        values[missing] = 0
-        largest = np.abs(values).max()
-        if largest == np.inf:
-            raise ValueError(
-                f"Column {self.table.label(feature)!r} holds infinity, which has no "
-                'correlation. Replace it, or use a criterion other than "gaussian".'
-            )
-        values /= largest or 1  # so that squares cannot overflow
-        values -= shares @ values / (shares @ ~missing)
-        values[missing] = 0
-        values /= np.sqrt(shares @ values**2) or 1
+    def moments(self, feature: int) -> tuple[float, float]:
+        """Return the mean of the `values`, and their deviation with it for NaN."""
+        values, weights = self.values(feature), self.row_weights
+        there = ~np.isnan(values)
+        values, weights = values[there], weights[there]
+        unit = np.abs(values).max() or 1  # so that squares cannot overflow
+        if unit == np.inf:
+            return np.nan, np.nan
+        mean = weights @ (values / unit) / weights.sum()
+        deviation = np.sqrt(weights @ (values / unit - mean) ** 2 / self.n)
+        return mean * unit, deviation * unit
 
     def merge_bins(self, factor: int) -> "Columns":
         """Return these columns with every `factor` neighboring bins as one."""

@@ -2,27 +2,16 @@
 
 A criterion follows `skmb._search.Criterion`. It is built from the encoded features,
 the encoded target and a number of threads, and `n_bins` says how finely it wants
-continuous columns cut. It reads rows only through `tables_of`, `covariances_of` or
-`sample_of`, which dispatch on the kind of columns, and so it also runs on partitions.
+continuous columns cut. It reads rows only through `tables_of` or `sample_of`,
+which dispatch on the kind of columns, and so it also runs on partitions.
 """
 
 from typing import Any
 
-from skmb._criteria._additive import (
-    AdditiveCriterion,
-    Outcome,
-    Part,
-    outcomes_of,
-    sample_of,
-)
+from skmb._criteria._additive import AdditiveCriterion, GaussianCriterion
 from skmb._criteria._alpha import automatic_levels
 from skmb._criteria._combined import CombinedCriterion
 from skmb._criteria._designs import ClassWeighted, designs_of
-from skmb._criteria._gaussian import (
-    GaussianCriterion,
-    covariances_of,
-    weighted_power_sums,
-)
 from skmb._criteria._table import TableCriterion, tables_of
 
 CRITERIA: dict[str, Any] = {
@@ -32,16 +21,4 @@ CRITERIA: dict[str, Any] = {
     "combined": CombinedCriterion,
 }
 
-__all__ = [
-    "CRITERIA",
-    "ClassWeighted",
-    "Outcome",
-    "Part",
-    "automatic_levels",
-    "covariances_of",
-    "designs_of",
-    "outcomes_of",
-    "sample_of",
-    "tables_of",
-    "weighted_power_sums",
-]
+__all__ = ["CRITERIA", "ClassWeighted", "automatic_levels", "designs_of", "tables_of"]

@@ -95,6 +95,13 @@ class CombinedCriterion(Criterion):
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._model.together(group, given)
 
+    def swap(
+        self, member: int, rivals: np.ndarray, members: Sequence[int]
+    ) -> tuple[Evidence, Evidence]:
+        if self._stratifies([other for other in members if other != member]):
+            return super().swap(member, rivals, members)
+        return self._model.swap(member, rivals, members)
+
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         pair = self._model.best_pair(candidates, given)
         if pair is None or pair.evidence.log_p[0] == 0:

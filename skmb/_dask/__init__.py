@@ -4,7 +4,7 @@ Dask itself is imported only once one of its collections has been passed in. Imp
 this package tells the criteria where to find the sums of partitioned columns.
 """
 
-from skmb._dask import _contingency, _covariances, _sample  # noqa: F401
+from skmb._dask import _contingency, _sample  # noqa: F401
 from skmb._dask._bins import summarize_target, tally_columns
 from skmb._dask._encoded import encode_partitions
 from skmb._dask._partitions import add_up

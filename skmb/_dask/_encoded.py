@@ -76,6 +76,10 @@ class PartitionedColumns:
         )
         return values, np.bincount(places, summary.tally.weights)
 
+    def moments(self, feature: int) -> tuple[float, float]:
+        summary = self.summaries[feature]
+        return summary.mean, summary.spread * np.sqrt(1 - summary.n_missing / self.n)
+
     def merge_bins(self, factor: int) -> "PartitionedColumns":
         more = np.where(self.discrete, 1, factor).astype(np.uint8)
         n_levels = (self.n_levels - 1) // more + 1

@@ -1,4 +1,4 @@
-"""The additive criterion's view of partitioned rows."""
+"""The regression's view of partitioned rows."""
 
 import zlib
 from collections.abc import Callable, Iterable
@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from skmb._columns import Study
-from skmb._criteria import Part, sample_of
 from skmb._dask._encoded import PartitionedColumns
 from skmb._dask._partitions import add_up
 from skmb._dask._shards import Shard
+from skmb._regression import Part, sample_of
 
 # A design takes hundreds of bytes a row, so it is never built for a whole partition.
 _ROWS_A_PART = 2**13

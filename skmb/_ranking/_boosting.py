@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skmb._criteria import Part
+from skmb._regression import Part
 from skmb._ranking._pool import Pool
 from skmb._ranking._target import Joint
 from skmb._ranking._tree import (

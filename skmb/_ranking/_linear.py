@@ -171,22 +171,22 @@ class _Model:
         gram, penalty = (design * terms.shares) @ design.T, ridge * np.eye(len(design))
         last: list[np.ndarray] = []
 
-        def evaluate(point: np.ndarray, with_hessians: bool) -> Point:
+        def evaluate(point: np.ndarray) -> Point:
             found = self._found = target.derivatives(target.baseline + point @ design)
             last[:] = [point]
             totals = found.curvatures.sum(axis=1)[:, None, None]
             return Point(
                 found.loss + ridge * np.vdot(point, point) / 2,
                 ridge * point - found.residuals @ design.T,
-                totals * gram + penalty if with_hessians else None,
+                lambda g: np.linalg.solve(totals * gram + penalty, g[..., None])[..., 0], False
             )
 
         start = np.zeros((target.n_outputs, len(design)))
         start[:, : self._coefficients.shape[1]] = self._coefficients
         tolerance = _TOLERANCE * len(start)
-        self._coefficients = minimize(evaluate, start, tolerance, _MOST_EVALUATIONS)[0]
+        self._coefficients = minimize(evaluate, start, tolerance)[0]
         if last[0] is not self._coefficients:
-            evaluate(self._coefficients, False)
+            evaluate(self._coefficients)
         self._scores = terms.values @ self._found.residuals.T
         # What counts is a term's spread among the rows that are still in doubt.
         curvatures = self._found.curvatures.T

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from skmb._columns import MAX_NARROW_LEVELS, ColumnSet
-from skmb._criteria import Part
+from skmb._regression import Part
 
 MOST_LEVELS = 256
 _LEAST_LEVEL_ROWS, _MARGIN_ROWS = 5, 30

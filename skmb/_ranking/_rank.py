@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skmb._columns import ColumnSet
-from skmb._criteria import Outcome, Part, outcomes_of, sample_of
+from skmb._regression import Outcome, Part, outcomes_of, sample_of
 from skmb._ranking._boosting import bags, boosted_gains
 from skmb._ranking._linear import Terms, forward_gains
 from skmb._ranking._pool import Kinds, Pool, by_merit, screen_rare
@@ -38,7 +38,7 @@ def rank(
     """
     sample = sample_of(columns, target, 1)
     held = np.array([j for j in given if not columns.constant[j]], np.int64)
-    models = outcomes_of(sample)
+    models = [[scales[-1] for scales in own] for own in outcomes_of(sample)]
     return sample.some(_rank, Kinds.of(columns), models, candidates, k, held)
 
 

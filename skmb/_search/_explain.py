@@ -131,10 +131,5 @@ def _stand_ins(
     """Return the rivals that would stay in `member`'s place, and make it go."""
     if len(rivals) == 0:
         return []
-    others = [other for other in members if other != member]
-    staying = rivals[rules.retains(criterion.scan(rivals, others))].tolist()
-    return [
-        rival
-        for rival in staying
-        if not rules.retains(criterion.scan(np.array([member]), [*others, rival]))[0]
-    ]
+    in_its_place, beside = criterion.swap(member, rivals, members)
+    return rivals[rules.retains(in_its_place) & ~rules.retains(beside)].tolist()

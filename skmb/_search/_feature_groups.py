@@ -48,6 +48,11 @@ class Grouped(Criterion):
         found = np.array(self._criterion.leave_one_out(members))
         return self._with_groups(found, np.array(members), members)
 
+    def swap(
+        self, member: int, rivals: np.ndarray, members: Sequence[int]
+    ) -> tuple[Evidence, Evidence]:
+        return self._criterion.swap(member, rivals, members)
+
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         return self._criterion.best_pair(candidates, given)
 

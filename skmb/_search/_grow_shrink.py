@@ -57,8 +57,11 @@ def grow(
             close = min(bits[second], bits[best]) > rules.lam * bits[best]
             free = group[0] not in members and _has_room(rules, members, len(group))
             if admitted[second] and close and free:
+                # It is credited only with what the best one has left.
+                (added,) = criterion.scan(candidates[[second]], members).bits
                 members += group
-                yield _step("grow", tier, "add", candidates, evidence, second)
+                step = _step("grow", tier, "add", candidates, evidence, second)
+                yield step._replace(bits=float(added))
 
 
 def _has_room(rules: Rules, members: list[int], sizes: Any) -> Any:

@@ -52,6 +52,14 @@ class Criterion(Protocol):
         bits, log_p = np.concatenate(chain, axis=1)
         return Evidence(bits.sum(keepdims=True), log_tail_of_all(log_p[bits > 0]))
 
+    def swap(
+        self, member: int, rivals: np.ndarray, members: Sequence[int]
+    ) -> tuple[Evidence, Evidence]:
+        """Weigh each rival in the place of one of `members`, and that one beside it."""
+        others = [other for other in members if other != member]
+        beside = [self.scan(np.array([member]), [*others, j]) for j in rivals.tolist()]
+        return self.scan(rivals, others), Evidence(*np.concatenate(beside, axis=1))
+
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         """Return the two candidates that say most together, if pairs are scanned.
 
@@ -75,6 +83,11 @@ class Remembering(Criterion):
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._once(self._criterion.together, group, given)
+
+    def swap(
+        self, member: int, rivals: np.ndarray, members: Sequence[int]
+    ) -> tuple[Evidence, Evidence]:
+        return self._once(self._criterion.swap, member, rivals, members)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         return self._once(self._criterion.best_pair, candidates, given)

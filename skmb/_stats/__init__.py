@@ -2,7 +2,6 @@
 
 from skmb._stats._bases import (
     common_levels,
-    indicator_slots,
     normal_scores,
     spline_terms,
 )
@@ -36,17 +35,15 @@ from skmb._stats._likelihoods._cox import Cox
 from skmb._stats._likelihoods._gaussian import Gaussian
 from skmb._stats._likelihoods._multinomial import Multinomial
 from skmb._stats._linalg import whitener
-from skmb._stats._minimize import Point, minimize
+from skmb._stats._minimize import Point, minimize, solver
 from skmb._stats._pairs import best_partners
 from skmb._stats._tails import (
-    bartlett,
-    jumps,
+    cumulant_ratios,
+    log_harmonic_mean,
     log_tail,
     log_tail_of_all,
-    log_tail_of_any,
-    log_tail_over_groups,
     power_sums,
-    tempered,
+    saddlepoint,
 )
 
 __all__ = [
@@ -62,7 +59,6 @@ __all__ = [
     "Strata",
     "add_entries",
     "add_rows",
-    "bartlett",
     "best_partners",
     "bin_codes",
     "bin_sums",
@@ -73,14 +69,13 @@ __all__ = [
     "distinct",
     "edges_at",
     "gram_schmidt",
-    "indicator_slots",
     "is_binned",
-    "jumps",
+    "cumulant_ratios",
     "level_terms",
     "log_tail",
     "log_tail_of_all",
-    "log_tail_of_any",
-    "log_tail_over_groups",
+    "log_harmonic_mean",
+    "solver",
     "mdlp_starts",
     "mean_bits",
     "minimize",
@@ -95,7 +90,7 @@ __all__ = [
     "scan_sparse",
     "spaced_edges",
     "spline_terms",
-    "tempered",
+    "saddlepoint",
     "weights_of_evidence",
     "whitener",
 ]

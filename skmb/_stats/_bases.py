@@ -21,18 +21,6 @@ def common_levels(sizes: np.ndarray) -> np.ndarray:
     return common
 
 
-def indicator_slots(sizes: np.ndarray) -> np.ndarray:
-    """Return the indicator of each of one feature's levels, or -1 for none.
-
-    Rare levels share one. The largest needs none, so that none is nearly constant.
-    """
-    slots = np.where(common_levels(sizes), np.arange(len(sizes)) + 1, 0)
-    totals = np.bincount(slots, sizes)
-    used = totals > 1e-9
-    used[totals.argmax()] = False
-    return np.where(used, used.cumsum() - 1, -1)[slots]
-
-
 def normal_scores(sizes: np.ndarray) -> np.ndarray:
     """Return the normal quantile of each level's middle rank, along the last axis."""
     below = np.cumsum(sizes, axis=-1)

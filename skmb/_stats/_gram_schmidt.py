@@ -6,6 +6,9 @@ import numpy as np
 
 from skmb._jit import lean_kernel
 
+# Larger matrices go by halves, so that BLAS does most of the work.
+_BLOCK = 48
+
 
 def gram_schmidt(gram: np.ndarray, floors: np.ndarray | float) -> np.ndarray:
     """Return the lower triangular T such that ``T @ variables`` is orthonormal.
@@ -14,12 +17,24 @@ def gram_schmidt(gram: np.ndarray, floors: np.ndarray | float) -> np.ndarray:
     variance than its floor to those before it gets a row of zeros.
     """
     size = gram.shape[-1]
+    if gram.ndim == 2 and size > _BLOCK:
+        return _by_halves(gram, np.broadcast_to(floors, size))
     stack = np.array(gram, np.float64, order="C", ndmin=3)
     least = np.empty(stack.shape[:2])
     least[:] = floors
     found = np.zeros(stack.shape)
     _orthonormalize(stack, least, np.empty(size), found)
     return found.reshape(gram.shape)
+
+
+def _by_halves(gram: np.ndarray, floors: np.ndarray) -> np.ndarray:
+    a, b = slice(len(gram) // 2), slice(len(gram) // 2, None)
+    found = np.zeros(gram.shape)
+    first = found[a, a] = gram_schmidt(gram[a, a], floors[a])
+    shared = gram[b, a] @ first.T
+    second = found[b, b] = gram_schmidt(gram[b, b] - shared @ shared.T, floors[b])
+    found[b, a] = -second @ shared @ first
+    return found
 
 
 @lean_kernel

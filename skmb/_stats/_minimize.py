@@ -4,6 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotrs
+
+Solver = Callable[[np.ndarray], np.ndarray]
+_MOST_EVALUATIONS = 100
 
 
 class Point(NamedTuple):
@@ -11,56 +15,64 @@ class Point(NamedTuple):
 
     loss: float
     gradient: np.ndarray
-    hessians: np.ndarray | None
-    """Each output's own block of the Hessian, if they were asked for."""
+    solve: Solver
+    """Divides a gradient by the Hessian, or by something like it."""
+    exact: bool
+    """Whether that is the Hessian itself."""
+
+
+def solver(hessian: np.ndarray) -> Solver:
+    """Return a `Solver` for a Hessian of all outputs, or one that they all share."""
+    # Rounding must not make collinear terms indefinite.
+    factor = dpotrf(hessian + np.diag(1e-12 * hessian.diagonal()))[0]
+
+    def solve(gradient: np.ndarray) -> np.ndarray:
+        found = dpotrs(factor, gradient.reshape(-1, len(factor)).T)[0]
+        return found.T.reshape(gradient.shape)
+
+    return solve
 
 
 def minimize(
-    evaluate: Callable[[np.ndarray, bool], Point],
-    start: np.ndarray,
-    tolerance: float,
-    most_evaluations: int = 100,
-) -> tuple[np.ndarray, float, np.ndarray]:
-    """Return the coefficients, their loss, and the last inverted Hessian blocks.
+    evaluate: Callable[[np.ndarray], Point], start: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, float]:
+    """Return the best coefficients and their loss.
 
-    This is L-BFGS, started from those blocks: with one output its first step is
-    Newton's. It ends when the next step promises less than `tolerance`.
+    Steps are Newton's where the Hessian is exact, and else those of L-BFGS. They end
+    when the next one promises less than `tolerance`.
     """
-    # With several outputs, the blocks cost more and hold less of the Hessian.
-    period = 3 if len(start) == 1 else 12
-    coefficients, point = start, evaluate(start, True)
-    history: list[tuple[np.ndarray, np.ndarray]] = []
+    coefficients, point = start, evaluate(start)
+    history: list[tuple[np.ndarray, np.ndarray, float]] = []
     length = 1.0
-    for _ in range(most_evaluations):
+    for _ in range(_MOST_EVALUATIONS):
         if length == 1:
-            if point.hessians is not None:
-                inverses, history = np.linalg.inv(point.hessians), []
-            direction = _direction(point.gradient, inverses, history)
+            direction = _direction(point, history)
         promised = -length * np.vdot(point.gradient, direction)
-        if promised < 2 * tolerance:
+        if not promised > 2 * tolerance:
             break
         step = length * direction
-        trial = evaluate(coefficients + step, len(history) + 1 >= period)
-        if trial.loss > point.loss - 1e-4 * promised:
+        trial = evaluate(coefficients + step)
+        if not trial.loss < point.loss - 1e-4 * promised:
             length /= 4
             continue
-        history.append((step, trial.gradient - point.gradient))
+        change = trial.gradient - point.gradient
+        if not trial.exact and (curvature := np.vdot(step, change)) > 0:
+            history.append((step, change, float(curvature)))
         coefficients, point, length = coefficients + step, trial, 1.0
-    return coefficients, point.loss, inverses
+    return coefficients, point.loss
 
 
 def _direction(
-    gradient: np.ndarray,
-    inverses: np.ndarray,
-    history: list[tuple[np.ndarray, np.ndarray]],
+    point: Point, history: list[tuple[np.ndarray, np.ndarray, float]]
 ) -> np.ndarray:
-    direction, undone = -gradient, []
-    for step, change in reversed(history):
-        if (curvature := np.vdot(step, change)) > 0:
-            share = np.vdot(step, direction) / curvature
-            direction = direction - share * change
-            undone.append((step, change, curvature, share))
-    direction = (inverses @ direction[..., None])[..., 0]
-    for step, change, curvature, share in reversed(undone):
-        direction += (share - np.vdot(change, direction) / curvature) * step
+    direction, shares = -point.gradient, []
+    for step, change, curvature in reversed(history):
+        shares.append(np.vdot(step, direction) / curvature)
+        direction = direction - shares[-1] * change
+    direction = point.solve(direction)
+    if history:
+        _, change, curvature = history[-1]
+        direction *= curvature / np.vdot(change, point.solve(change))
+    for step, change, curvature in history:
+        direction += (shares.pop() - np.vdot(change, direction) / curvature) * step
     return direction

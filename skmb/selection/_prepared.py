@@ -1,13 +1,12 @@
 """A problem that is ready to be searched, at any eps and as often as wanted."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from skmb._columns import Columns, entropy_of
+from skmb._columns import Columns
 from skmb._criteria import CRITERIA, ClassWeighted, automatic_levels
 from skmb._ranking import N_BINS, rank
 from skmb._search import Criterion, Grouped, Remembering, without
@@ -26,11 +25,6 @@ class Prepared:
     pool: np.ndarray
     levels: dict[str, Any]
     """The fields of `Rules` that set the level of the test."""
-
-    @property
-    def entropy(self) -> float:
-        """The bits in y; a quantity has no end of them."""
-        return entropy_of(self.target) if self.target.discrete.all() else math.inf
 
     @property
     def target_type(self) -> str:

@@ -41,15 +41,11 @@ class TraceMixin:
     """Offer ``trace_``. It is built on demand: a frame costs as much as a small fit."""
 
     def _store_trace(self, steps: list[Step], prepared: Prepared) -> None:
-        # Steps may be measured in different models, or in the same tier. None is
-        # credited with more than the earlier ones have left of y's entropy.
-        left, self._trace = prepared.entropy, []
-        for phase, tier, feature, action, bits, log_p in steps:
-            if action == "add":
-                bits = min(bits, left)
-                left -= bits
-            label = prepared.problem.label(feature)
-            self._trace.append((phase, tier, label, action, bits, math.exp(log_p)))
+        label = prepared.problem.label
+        self._trace = [
+            (phase, tier, label(feature), action, bits, math.exp(log_p))
+            for phase, tier, feature, action, bits, log_p in steps
+        ]
 
     @property
     def trace_(self) -> pd.DataFrame:

@@ -26,13 +26,15 @@ class Likelihood(ABC):
     """The penalty on standardized terms, which keeps a fit finite under separation."""
     has_dispersion: ClassVar[bool] = False
     """Whether the residuals have a variance of their own, and not their curvature."""
-    counts_events: ClassVar[bool] = False
-    """Whether a residual is a count less its curvature, and so has a Poisson's tail."""
 
     @abstractmethod
     def derivatives(self, predictors: np.ndarray) -> Derivatives:
         """Evaluate the loss at `predictors`, of shape (n_outputs, n_samples)."""
 
-    def couplings(self, predictors: np.ndarray) -> np.ndarray:
-        """Return c such that a sample's Hessian is −c cᵀ, but for its diagonal."""
-        return np.zeros_like(predictors)
+    def hessian(
+        self, design: np.ndarray, coefficients: np.ndarray, curvatures: np.ndarray
+    ) -> np.ndarray:
+        """Return that of the flattened `coefficients`, given the `curvatures` there."""
+        # A matrix times its own transpose takes half the time.
+        scaled = design * np.sqrt(curvatures[0])
+        return scaled @ scaled.T

@@ -8,8 +8,6 @@ from skmb._stats._likelihoods._base import Derivatives, Likelihood
 class Cox(Likelihood):
     """The partial likelihood, with Breslow's ties and martingale residuals."""
 
-    counts_events = True
-
     def __init__(
         self, times: np.ndarray, events: np.ndarray, weights: np.ndarray
     ) -> None:

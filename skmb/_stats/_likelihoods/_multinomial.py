@@ -34,5 +34,13 @@ class Multinomial(Likelihood):
         residuals = np.subtract(self._observed, expected, out=expected)
         return Derivatives(loss, residuals, curvatures)
 
-    def couplings(self, predictors: np.ndarray) -> np.ndarray:
-        return softmax(predictors, axis=0) * np.sqrt(self.weights)
+    def hessian(
+        self, design: np.ndarray, coefficients: np.ndarray, curvatures: np.ndarray
+    ) -> np.ndarray:
+        if self.n_outputs == 1:
+            return super().hessian(design, coefficients, curvatures)
+        (q, d), chances = coefficients.shape, softmax(coefficients @ design, axis=0)
+        spread = ((chances * np.sqrt(self.weights))[:, None] * design).reshape(q * d, -1)
+        hessian = -(spread @ spread.T).reshape(q, d, q, d)
+        hessian[range(q), :, range(q)] = (design * curvatures[:, None]) @ design.T
+        return hessian.reshape(q * d, q * d)

@@ -1,22 +1,29 @@
 """Which likelihoods suit a target."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
-from skmb._criteria._additive._sample import Part, Sample
+from skmb._regression._sample import Part, Sample
 from skmb._stats import Cox, Gaussian, Likelihood, Multinomial, normal_scores
 
 # Classes that are smaller, or beyond this many, are pooled.
 _LEAST_CLASS_ROWS, _MOST_CLASSES = 3, 64
-# Few numbers may be a count, a rating or mere codes for classes. This is the trend's
-# share of the level, and that where the greatest value is as rare as a count's.
-_TREND_SHARE, _COUNT_TREND_SHARE = 0.6, 0.92
+# Few numbers may be a count, a rating or mere codes for classes. This is the weight of
+# the test that takes them for a quantity.
+_TREND_WEIGHT = 0.8
 
 
 class Outcome:
     """One way to model a target, which gives the likelihood of any part's rows."""
+
+    kind: ClassVar[type[Likelihood]]
+
+    @property
+    def intercepts(self) -> np.ndarray:
+        """Those of the model without members."""
+        return np.zeros(1)
 
     def likelihood(self, part: Part) -> Likelihood:
         return part.keep(self, self._read)
@@ -27,17 +34,26 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class _Classes(Outcome):
+    kind = Multinomial
     column: int
     classes: np.ndarray
     """The class of each code."""
+    sizes: np.ndarray
+    """The weight of each class."""
+
+    @property
+    def intercepts(self) -> np.ndarray:
+        logs = np.log(self.sizes)
+        return logs - logs.mean() if len(logs) > 2 else logs[-1:] - logs[0]
 
     def _read(self, part: Part) -> Likelihood:
         classes = self.classes[part.target.codes(self.column)]
-        return Multinomial(classes, self.classes.max() + 1, part.weights)
+        return Multinomial(classes, len(self.sizes), part.weights)
 
 
 @dataclass(frozen=True, eq=False)
 class _Quantity(Outcome):
+    kind = Gaussian
     column: int
     values: np.ndarray
     scores: np.ndarray
@@ -51,51 +67,41 @@ class _Quantity(Outcome):
 
 
 class _Survival(Outcome):
+    kind = Cox
+
     def _read(self, part: Part) -> Likelihood:
         events = part.target.table.column(0).values
         return Cox(part.target.values(1), events, part.weights)
 
 
-class Reading(NamedTuple):
-    """A model of one target, and its share of the level of that target's test."""
+def outcomes_of(sample: Sample) -> list[dict[tuple[Outcome, ...], float]]:
+    """Return each target's models, with the weight of each in its p-value.
 
-    scales: tuple[Outcome, ...]
-    """The one that fits best is used."""
-    share: float
-
-
-def readings_of(sample: Sample) -> list[list[Reading]]:
-    """Return the models of each target. The first of each measures the bits."""
+    A model comes on one or more scales, of which y's own is the last. A target's first
+    model measures its bits.
+    """
     target = sample.target
     if target.study.survival:
-        return [[Reading((_Survival(),), 1.0)]]
-    varying = np.flatnonzero(~target.constant).tolist()
-    return [_readings(sample, column) for column in varying]
+        return [{(_Survival(),): 1.0}]
+    return [_models(sample, j) for j in np.flatnonzero(~target.constant).tolist()]
 
 
-def outcomes_of(sample: Sample) -> list[list[Outcome]]:
-    """Return the models of each target, with numbers on their own scale."""
-    return [
-        [first.scales[-1], *(each.scales[0] for each in others)]
-        for first, *others in readings_of(sample)
-    ]
-
-
-def _readings(sample: Sample, column: int) -> list[Reading]:
+def _models(sample: Sample, column: int) -> dict[tuple[Outcome, ...], float]:
     target = sample.target
     if not target.discrete[column]:
-        return [Reading(_scales(sample, column), 1.0)]
-    sizes = sample.total(_level_sizes, column)
-    classes = (_Classes(column, _pooled(sizes)),)
-    if not target.ordered[column] or np.count_nonzero(sizes) < 3:
-        return [Reading(classes, 1.0)]
-    share = _COUNT_TREND_SHARE if 10 * sizes[-1] < sizes.max() else _TREND_SHARE
-    return [Reading(classes, 1 - share), Reading(_scales(sample, column)[::-1], share)]
+        return {_scales(sample, column): 1.0}
+    counts, sizes = sample.total(_level_sizes, column)
+    pooled = _pooled(counts)
+    classes = (_Classes(column, pooled, np.bincount(pooled, sizes)),)
+    if not target.ordered[column] or np.count_nonzero(counts) < 3:
+        return {classes: 1.0}
+    return {classes: 1 - _TREND_WEIGHT, _scales(sample, column): _TREND_WEIGHT}
 
 
 def _level_sizes(column: int, part: Part) -> np.ndarray:
-    n_levels = part.target.n_levels[column]
-    return np.bincount(part.target.codes(column), part.repeats, n_levels)
+    codes, n_levels = part.target.codes(column), part.target.n_levels[column]
+    each = part.repeats, part.weights
+    return np.array([np.bincount(codes, weights, n_levels) for weights in each])
 
 
 def _pooled(sizes: np.ndarray) -> np.ndarray:

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from skmb._criteria._additive._confirm import Probe
-from skmb._criteria._additive._functions import CURVE, LINE
-from skmb._criteria._additive._model import Model
-from skmb._criteria._additive._sample import Part, Sample
-from skmb._criteria._additive._terms import Members, Product, Tabulated
+from skmb._regression._bases import CURVE, LINE, Bases, Candidate
+from skmb._regression._model import Model
+from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Product, Tabulated, Terms
 from skmb._stats import best_partners
 
 # The budget, in words of 64 rows: a floor, and so many for each cell of the table.
@@ -24,24 +23,37 @@ _MOST_FEATURES, _MOST_OUTPUTS, _N_PROPOSED = 5000, 2, 4
 
 
 def propose_pairs(
-    sample: Sample, members: Members, model: Model, ranked: np.ndarray, share: float
+    sample: Sample, bases: Bases, model: Model, ranked: np.ndarray, share: float
 ) -> tuple[list[tuple[int, int]], float]:
     """Return the most promising pairs, and how many pairs they are the best of.
 
     The scan covers as many of the `ranked` features as `share` of the budget allows.
     """
     words_a_row = share * _WORDS_A_CELL * len(sample.columns.n_levels)
-    splits = {j: members.in_pairs(j) > 0 for j in ranked[:_MOST_FEATURES].tolist()}
+    ranked = ranked[:_MOST_FEATURES]
+    splits = dict.fromkeys(ranked.tolist(), np.empty((0, 0), bool))
+    for batch in bases.batches:
+        for place in np.flatnonzero(np.isin(batch.features, ranked)).tolist():
+            own = _in_pairs(sample, batch.terms(place))
+            splits[own.cells.feature] = own.table > 0
+    splits = {feature: table for feature, table in splits.items() if len(table)}
     return sample.some(_propose, model, splits, words_a_row)
 
 
-def probe_of(sample: Sample, members: Members, pair: tuple[int, int]) -> Probe:
-    """Return the products of a pair's functions. That of two lines is tested first."""
-    term = Product(*(Tabulated(feature, members.in_pairs(feature)) for feature in pair))
-    tests = np.full(term.size, LINE)
+def product_of(sample: Sample, bases: Bases, pair: tuple[int, int]) -> Candidate:
+    """Return the products of a pair's terms. That of two lines is tested first."""
+    product = Product(*(_in_pairs(sample, bases[j].terms[0]) for j in pair))
+    components = np.full(product.size, LINE)
     if sample.columns.ordered[list(pair)].all():
-        tests[1:] = CURVE
-    return Probe(term, tests)
+        components[1:] = CURVE
+    return Candidate([product], components)
+
+
+def _in_pairs(sample: Sample, terms: Terms) -> Tabulated:
+    """Return a feature's line and first curve, or its commonest indicators."""
+    assert isinstance(terms, Tabulated)
+    ordered = sample.columns.ordered[terms.cells.feature]
+    return Tabulated(terms.cells, terms.table[:2] if ordered else terms.table[-3:])
 
 
 def _propose(

@@ -1,0 +1,96 @@
+"""The additive and gaussian criteria: score tests in a fitted model of each target."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from skmb._columns import ColumnSet
+from skmb._criteria._regression import Regression
+from skmb._regression import Bases, Members, outcomes_of, sample_of
+from skmb._search import Criterion, Evidence, Pair
+from skmb._stats import log_harmonic_mean
+
+
+class AdditiveCriterion(Criterion):
+    """Keeps its power with dozens of members, and sees curves but no interactions.
+
+    With `interactions`, it also tests each candidate's product with the first members,
+    and scans pairs.
+    """
+
+    n_bins = 63
+    loosest_alpha = 0.01
+    designs = frozenset(["importance", "groups", "targets"])
+    _linear = False
+
+    def __init__(
+        self,
+        columns: ColumnSet,
+        target: ColumnSet,
+        n_threads: int = 1,
+        interactions: bool = False,
+    ) -> None:
+        sample, self._interactions = sample_of(columns, target, n_threads), interactions
+        members = Members(sample, Bases(sample, self._linear), self._linear)
+        self._targets = [
+            {
+                Regression(
+                    sample, members, scales[-1:] if self._linear else scales, interactions
+                ): weight
+                for scales, weight in models.items()
+            }
+            for models in outcomes_of(sample)
+        ]
+        self._all = [each for models in self._targets for each in models]
+
+    def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
+        return self._joined([each.scan(candidates, given) for each in self._all])
+
+    def leave_one_out(self, members: Sequence[int]) -> Evidence:
+        return self._joined([each.leave_one_out(members) for each in self._all])
+
+    def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
+        return self._joined([each.together(group, given) for each in self._all])
+
+    def swap(
+        self, member: int, rivals: np.ndarray, members: Sequence[int]
+    ) -> tuple[Evidence, Evidence]:
+        found = [each.swap(member, rivals, members) for each in self._all]
+        of_rivals, of_member = map(self._joined, zip(*found, strict=True))
+        return of_rivals, of_member
+
+    def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
+        if not self._interactions:
+            return None
+        # Of a target's models, the one with most weight is enough.
+        chosen = [max(models, key=models.__getitem__) for models in self._targets]
+        pairs = (each.best_pair(candidates, given, 1 / len(chosen)) for each in chosen)
+        best = min(filter(None, pairs), key=lambda p: p.evidence.log_p[0], default=None)
+        if best is None:
+            return None
+        bits, log_p = best.evidence
+        corrected = np.minimum(log_p + math.log(len(chosen)), 0)
+        return Pair(best.features, Evidence(bits, corrected))
+
+    def _joined(self, found: Sequence[Evidence]) -> Evidence:
+        """Return the most bits about any target, and one ln p for all their models."""
+        if len(found) == 1:
+            return found[0]
+        bits, log_p = np.array(found).swapaxes(0, 1)
+        weights = np.array([w for models in self._targets for w in models.values()])
+        firsts = np.cumsum([0, *map(len, self._targets[:-1])])
+        return Evidence(
+            bits[firsts].max(axis=0), log_harmonic_mean(log_p, weights[:, None])
+        )
+
+
+class GaussianCriterion(AdditiveCriterion):
+    """Sees only straight lines in the values, and takes their noise to be even.
+
+    For a quantity, its bits are −½ log₂(1 − r²) of the partial correlation.
+    """
+
+    n_bins = 1  # Codes of continuous columns only mark missing values.
+    designs = frozenset(["importance"])
+    _linear = True

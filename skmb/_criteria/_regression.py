@@ -1,0 +1,232 @@
+"""Weigh features in one model of one target: screen all, and confirm the best."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from skmb._criteria._evidence import evidence
+from skmb._regression import (
+    WEIGHTS,
+    Candidate,
+    Members,
+    Model,
+    Null,
+    Outcome,
+    Sample,
+    Screen,
+    confirm,
+    extend,
+    product_of,
+    propose_pairs,
+    refine,
+)
+from skmb._search import Criterion, Evidence, Pair, ties
+from skmb._stats import log_harmonic_mean, log_tail
+
+# Up to this many features are all confirmed, and of more, a batch at a time.
+_FEW, _BATCH = 10, 4
+# Of a member with more than this share of the deviance left, Wald's estimate is poor.
+_STRONG = 0.1
+# Below this ln p, a p-value is 0 whichever test gives it.
+_UNDERFLOW = -750
+
+
+class Regression(Criterion):
+    """A criterion. Of the `scales` on which y can be modelled, it uses the best."""
+
+    def __init__(
+        self,
+        sample: Sample,
+        members: Members,
+        scales: Sequence[Outcome],
+        interactions: bool,
+    ) -> None:
+        self._sample, self._members, self._scales = sample, members, scales
+        self._bases, self._n = members.bases, sample.columns.n
+        self._screen = Screen(sample, members.bases)
+        self._grown: dict[tuple[int, ...], Model] = {}
+        self._models: dict[tuple[int, ...], Model] = {}
+        self._complete: dict[Model, Model] = {}
+        self._null = lru_cache(4)(
+            partial(Null.of, sample, interactions=interactions, linear=members.linear)
+        )
+        self._interactions = interactions
+
+    def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
+        model = self._model(tuple(given))
+        if len(candidates) == 0 or model.is_exact:
+            return Evidence(*np.zeros((2, len(candidates))))
+        null = self._null(model)
+
+        def confirmed(places: np.ndarray) -> np.ndarray:
+            tested = [self._bases[feature] for feature in candidates[places].tolist()]
+            return confirm(self._sample, null, tested)
+
+        if len(candidates) <= _FEW:
+            deviances, log_p = confirmed(np.arange(len(candidates)))
+        else:
+            deviances, log_p = found = self._screen.scan(null, candidates)
+            _confirm_best(found, confirmed)
+        deviances = model.attainable(deviances)
+        self._sample.expect(candidates, log_p)
+        best = ties(log_p, log_p.min())
+        if deviances[best].max() > 1e-4 * self._n:
+            grown = self._extended(tuple(given), int(candidates[best.argmax()]))
+            deviances[best] = grown.deviance_to(model.loss)
+        return evidence(deviances, log_p, self._n)
+
+    def leave_one_out(self, members: Sequence[int]) -> Evidence:
+        model, study = self._refined(self._model(tuple(members))), self._sample.target.study
+        places = [model.places_of({member}) for member in members]
+        deviances = np.array([model.wald(own) for own in places])
+        dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
+        log_p, rough = log_tail(deviances, dof), np.ones(len(members), bool)
+
+        def refit(i: int) -> None:
+            sure = plain and log_p[i] < _UNDERFLOW and not model.is_exact
+            deviances[i], found = self._left_out(model, [members[i]], not sure)
+            log_p[i], rough[i] = log_tail(deviances[i], dof[i]) if sure else found, False
+
+        plain = study.groups is None and not study.importance
+        left = self._n if model.has_dispersion else 2 * model.loss
+        every = not plain or len(members) * model.n_outputs <= _FEW
+        for i in np.flatnonzero(every | (deviances > _STRONG * left)):
+            refit(i)
+        while rough[weakest := int(log_p.round(9).argmax())]:
+            refit(weakest)
+        return evidence(deviances, log_p, self._n)
+
+    def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
+        model = self._model(tuple(given))
+        if group[0] in given:
+            found = self._left_out(self._refined(model), group)
+            deviance, log_p = np.array(found)[:, None]
+        elif model.is_exact:
+            deviance, log_p = np.zeros((2, 1))
+        else:
+            joint = Candidate.joint([self._bases[feature] for feature in group])
+            deviance, log_p = confirm(self._sample, self._null(model), [joint])
+            deviance = model.attainable(deviance)
+        return evidence(deviance, log_p, self._n)
+
+    def swap(
+        self, member: int, rivals: np.ndarray, members: Sequence[int]
+    ) -> tuple[Evidence, Evidence]:
+        """This takes no rows and no fit, so it is as rough as Wald's test."""
+        model = self._model(tuple(members))
+        null, gone = self._null(model), model.places_of({member})
+        features = np.union1d(rivals, [member])
+        deviances, log_p = self._screen.without(null, features, gone)
+        if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
+            # A rival takes over the member's products as far as it has its line.
+            first = self._members[member].first[0]
+            taken = model.wald(products) * self._screen.overlap(model, features, first)
+            deviances, log_p = deviances + taken, log_p - taken / 2
+        # By the chain rule, the two say as much together whichever comes first.
+        own, beside = features == member, self._screen.scan(null, rivals)[0]
+        rest = deviances[own] + beside * (not model.is_exact) - deviances[~own]
+        dof = (self._bases[member].components == 0).sum() * len(null.decorrelation)
+        return (
+            evidence(deviances[~own], log_p[~own], self._n),
+            evidence(rest, log_tail(rest, dof), self._n),
+        )
+
+    def best_pair(
+        self, candidates: np.ndarray, given: Sequence[int], share: float = 1.0
+    ) -> Pair | None:
+        """Scan pairs with this `share` of the budget."""
+        model, parts = self._model(tuple(given)), (self._sample, self._bases)
+        if model.is_exact:
+            return None
+        pairs, n_pairs = propose_pairs(*parts, model, candidates, share)
+        if not pairs:
+            return None
+        products = [product_of(*parts, pair) for pair in pairs]
+        deviances, log_p = confirm(self._sample, self._null(model), products)
+        best = log_p.argmin(keepdims=True)
+        (terms,) = products[best[0]].terms
+        self._members.pairs.setdefault(terms.features, terms)
+        # All pairs together get the weight that products have in all candidates' tests.
+        corrected = log_p[best] + math.log(n_pairs / len(candidates) / WEIGHTS[-1])
+        deviance = model.attainable(deviances[best])
+        return Pair(pairs[best[0]], evidence(deviance, corrected.clip(max=0), self._n))
+
+    def _model(self, given: tuple[int, ...]) -> Model:
+        """Return the model of these members, fitted from the nearest that is known."""
+        if given not in self._models:
+            wanted = set(given)
+            # Members keep the terms that they had in the smallest set that was grown.
+            above = [s for s in self._grown if s in self._models and wanted < set(s)]
+            if not given:
+                model = Model.empty(self._sample, self._scales[0])
+            elif above and given not in self._grown:
+                whole = self._refined(self._models[min(above, key=len)])
+                model = self._without(whole, whole.factors.keys() - wanted)
+            else:
+                model = self._on_best_scale(self._extended(given[:-1], given[-1]))
+            self._models[given] = model
+        return self._models[given]
+
+    def _extended(self, given: tuple[int, ...], feature: int) -> Model:
+        if (key := (*given, feature)) not in self._grown:
+            model = self._model(given)
+            self._grown[key] = extend(self._sample, self._members, model, feature)
+        return self._grown[key]
+
+    def _refined(self, model: Model) -> Model:
+        """Return the model with all that y needs of any member, given the later ones."""
+        if model not in self._complete:
+            found = refine(self._sample, self._members, model, model.factors)
+            self._complete[model] = self._complete[found] = found
+        return self._complete[model]
+
+    def _without(self, model: Model, features: set[int]) -> Model:
+        # The others may now need terms for which these stood in.
+        return self._refined(model.without(features).fit(self._sample))
+
+    def _on_best_scale(self, model: Model) -> Model:
+        for scale in self._scales:
+            if scale is not model.outcome:
+                other = replace(model, outcome=scale).fit(self._sample)
+                if other.loss < model.loss * (1 - 1e-9):
+                    return self._refined(other)
+        return model
+
+    def _left_out(
+        self, model: Model, group: Sequence[int], tested: bool = True
+    ) -> tuple[float, float]:
+        """Return the deviance of some members as one, given the others, and ln p."""
+        if not tested:
+            return model.deviance_to(model.without({*group}).fit(self._sample).loss), 0
+        reduced = self._without(model, set(group))
+        self._models.setdefault(tuple(reduced.factors), reduced)
+        if reduced.is_exact:
+            return 0.0, 0.0
+        candidates = [Candidate.joint([self._bases[member] for member in group])] + [
+            Candidate.whole(terms)
+            for terms in model.terms
+            if self._interactions and len(terms.features) > 1
+            if not terms.features.isdisjoint(group)
+        ]
+        log_p = confirm(self._sample, self._null(reduced), candidates)[1]
+        # A product in the model was the best of those with all the other members.
+        weights = np.full(len(log_p), WEIGHTS[-1] / max(len(reduced.factors), 1))
+        weights[0] = 1
+        if lacking := [terms for terms in reduced.terms if terms not in model.terms]:
+            model = model.with_terms(lacking).fit(self._sample)
+        return model.deviance_to(reduced.loss), float(log_harmonic_mean(log_p, weights))
+
+
+def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:
+    """Replace deviances and ln p by `exact` ones, until the best two are exact."""
+    screened, rough = found[1].copy(), np.ones(found.shape[1], bool)
+    while rough[(order := np.argsort(found[1].round(9), kind="stable"))[:2]].any():
+        places = order[rough[order]][:_BATCH]
+        for place, result in zip(places, exact(places).T, strict=True):
+            # Copies share one result, however many they are.
+            same = rough & ties(screened, screened[place]) & (screened < 0)
+            same[place] = True
+            found[:, same], rough[same] = result[:, None], False

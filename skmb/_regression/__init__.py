@@ -1,0 +1,39 @@
+"""Regress a target on some members, and test what a candidate adds.
+
+The modules follow docs/method.rst from top to bottom: `_bases` and `_members` make the
+terms, `_model` and `_refine` fit them, `_null` and `_groups` give the variance, and
+`_statistic` the p-value, for the scores of `_confirm` or `_screen`. All see rows only
+through `Sample.total`, and so run in memory and on partitions alike.
+"""
+
+from skmb._regression._bases import Bases, Candidate
+from skmb._regression._confirm import confirm
+from skmb._regression._members import Members
+from skmb._regression._model import Model
+from skmb._regression._null import Null
+from skmb._regression._outcomes import Outcome, outcomes_of
+from skmb._regression._pairs import product_of, propose_pairs
+from skmb._regression._refine import extend, refine
+from skmb._regression._sample import Part, Sample, sample_of
+from skmb._regression._screen import Screen
+from skmb._regression._statistic import WEIGHTS
+
+__all__ = [
+    "WEIGHTS",
+    "Bases",
+    "Candidate",
+    "Members",
+    "Model",
+    "Null",
+    "Outcome",
+    "Part",
+    "Sample",
+    "Screen",
+    "confirm",
+    "extend",
+    "outcomes_of",
+    "product_of",
+    "propose_pairs",
+    "refine",
+    "sample_of",
+]

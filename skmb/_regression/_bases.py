@@ -1,0 +1,211 @@
+"""The terms through which each candidate is tested."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skmb._columns import MAX_NARROW_LEVELS, ColumnSet, map_level_sums
+from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Cells, Tabulated, Terms, Values
+from skmb._stats import (
+    common_levels,
+    cumulant_ratios,
+    gram_schmidt,
+    normal_scores,
+    power_sums,
+    spline_terms,
+)
+
+LINE, CURVE, LEVELS = range(3)
+"""The nested components of a test. Each adds some terms to those before it."""
+
+# Features are padded to the widest of their batch, so these bounds keep like with like.
+_LEVEL_BOUNDS, _TERM_BOUNDS = [4, 16, MAX_NARROW_LEVELS], [1, 4, 12, 32]
+_LEVELS_A_CHUNK = 2**14
+
+
+class Candidate(NamedTuple):
+    """Terms to test, and the first component that has each."""
+
+    terms: list[Terms]
+    components: np.ndarray
+
+    @classmethod
+    def whole(cls, terms: Terms) -> "Candidate":
+        return cls([terms], np.full(terms.size, LINE))
+
+    @classmethod
+    def joint(cls, candidates: list["Candidate"]) -> "Candidate":
+        terms = [each for candidate in candidates for each in candidate.terms]
+        return cls(terms, np.concatenate([each.components for each in candidates]))
+
+
+class TableBatch(NamedTuple):
+    """Features whose arrays go by feature, term and level."""
+
+    features: np.ndarray
+    tables: np.ndarray
+    """A feature's terms are orthonormal, but for a padding of zeros."""
+    components: np.ndarray
+    """-1 for padding."""
+    ratios: np.ndarray
+    """The `cumulant_ratios` of each term, along the first axis."""
+
+    def terms(self, place: int) -> Terms:
+        table = self.tables[place, self.components[place] >= 0]
+        return Tabulated(Cells(int(self.features[place])), table)
+
+    def sums(self, variables: np.ndarray, n_squared: int, part: Part) -> np.ndarray:
+        """Sum the columns of `variables` times each term; the first, its square."""
+        found = np.empty((*self.components.shape, variables.shape[1]))
+
+        def fill(features: np.ndarray, sums: np.ndarray) -> None:
+            places = np.searchsorted(self.features, features)
+            tables = self.tables[places, :, : sums.shape[1]]
+            found[places, :, :n_squared] = (tables * tables) @ sums[..., :n_squared]
+            found[places, :, n_squared:] = tables @ sums[..., n_squared:]
+
+        map_level_sums(fill, part.columns, self.features, variables, part.n_threads)
+        return found
+
+
+class ValueBatch:
+    """Continuous features whose one term is their values, for a linear model."""
+
+    def __init__(self, sample: Sample, features: np.ndarray) -> None:
+        sample.hold(features.tolist())
+        self.features, self.components = features, np.full((len(features), 1), LINE)
+        self._values: list[Values] = []
+        for feature in features.tolist():
+            mean, deviation = sample.columns.moments(feature)
+            if np.isnan(deviation):
+                raise ValueError(
+                    f"Column {sample.columns.table.label(feature)!r} holds infinity, "
+                    "which has no correlation. Replace it, or use a criterion other "
+                    'than "gaussian".'
+                )
+            self._values.append(Values(feature, mean, deviation or 1))
+        self.ratios = cumulant_ratios(sample.total(self._powers), sample.columns.n)
+
+    def terms(self, place: int) -> Terms:
+        return self._values[place]
+
+    def sums(self, variables: np.ndarray, n_squared: int, part: Part) -> np.ndarray:
+        """Do as `TableBatch.sums`, with each square taken at its mean of 1."""
+        matrix, offsets = part.keep(self, self._matrix)
+        totals = variables.sum(axis=0)
+        found = matrix @ variables + np.outer(offsets, totals)
+        found[:, :n_squared] = totals[:n_squared]
+        return found[:, None]
+
+    def _powers(self, part: Part) -> np.ndarray:
+        sums = [power_sums(each.evaluate(part), part.repeats) for each in self._values]
+        return np.stack(sums, axis=1)
+
+    def _matrix(self, part: Part) -> tuple[np.ndarray | sparse.csr_array, np.ndarray]:
+        """Return the values less an offset for each, which keeps them sparse."""
+        rows, offsets = (each.evaluate(part) for each in self._values), []
+        if not sparse.issparse(part.columns.matrix):
+            kind = np.dtype((float, len(part.weights)))
+            return np.fromiter((row[0] for row in rows), kind), np.zeros(1)
+        shifted = []
+        for row in rows:
+            offsets.append(np.median(row))
+            shifted.append(sparse.csr_array(row - offsets[-1]))
+        return sparse.vstack(shifted), np.array(offsets)
+
+
+class Bases:
+    """Every feature's terms. One that adds nothing to those before it is left out.
+
+    An ordered feature's first is the line in its normal scores. Two spline terms and
+    a flag for missing values follow, and then indicators of its levels or point
+    masses. Labels have indicators alone. If `linear`, so have all discrete features,
+    and the others have their values and that flag.
+    """
+
+    def __init__(self, sample: Sample, linear: bool = False) -> None:
+        columns = sample.columns
+        features = np.flatnonzero(~columns.constant)
+        n_levels = columns.n_levels[features]
+        kinds = np.searchsorted(_LEVEL_BOUNDS, n_levels)
+        chunks = list(features[n_levels > MAX_NARROW_LEVELS, None])
+        for kind, bound in enumerate(_LEVEL_BOUNDS):
+            alike, step = features[kinds == kind], _LEVELS_A_CHUNK // bound
+            chunks += [alike[at : at + step] for at in range(0, len(alike), step)]
+        self.batches: list[TableBatch | ValueBatch] = []
+        if linear and len(continuous := features[~columns.discrete[features]]):
+            self.batches.append(ValueBatch(sample, continuous))
+        for chunk, sizes in zip(chunks, sample.total(_sizes, chunks), strict=True):
+            self.batches += _batches(columns, chunk, sizes, linear)
+        self._made: dict[int, Candidate] = {}
+
+    def __getitem__(self, feature: int) -> Candidate:
+        if feature not in self._made:
+            terms, components = [], [np.empty(0, np.int8)]
+            for batch in self.batches:
+                place = batch.features.searchsorted(feature)
+                if place < len(batch.features) and batch.features[place] == feature:
+                    terms.append(batch.terms(place))
+                    components.append(batch.components[place, : terms[-1].size])
+            self._made[feature] = Candidate(terms, np.concatenate(components))
+        return self._made[feature]
+
+
+def _sizes(chunks: list[np.ndarray], part: Part) -> tuple[np.ndarray, ...]:
+    """Return the weight, and the number of rows, of each feature's levels."""
+    values = np.c_[part.weights, part.repeats]
+
+    def sizes_of(chunk: np.ndarray) -> np.ndarray:
+        sizes = np.zeros((len(chunk), part.columns.n_levels[chunk].max(), 2))
+
+        def fill(features: np.ndarray, sums: np.ndarray) -> None:
+            sizes[np.searchsorted(chunk, features), : sums.shape[1]] = sums
+
+        map_level_sums(fill, part.columns, chunk, values, part.n_threads)
+        return sizes
+
+    return tuple(map(sizes_of, chunks))
+
+
+def _batches(
+    columns: ColumnSet, chunk: np.ndarray, sums: np.ndarray, linear: bool
+) -> list[TableBatch]:
+    sizes, counts = sums[..., 0].round(9), sums[..., 1].round(9)
+    levels, discrete = np.arange(sizes.shape[1]), columns.discrete[chunk, None]
+    ordered = columns.ordered[chunk, None] & ~(linear & discrete)
+    last = levels == columns.n_levels[chunk, None] - 1
+    missing = ordered & columns.has_missing[chunk, None] & last
+    z = normal_scores(sizes * ~missing)
+    curves = np.stack([z, *spline_terms(z)], axis=1) * (ordered & ~missing)[:, None]
+
+    point_masses = columns.point_masses[chunk, None] >> levels & 1 == 1
+    own = common_levels(counts) & (discrete | point_masses)
+    # With the rarest first, each stays close to the indicator that it was.
+    rarest = np.argsort(np.where(own, sizes, np.inf), axis=1, kind="stable")
+    rarest = rarest[:, : own.sum(axis=1).max(), None]
+    indicators = (levels == rarest) & own[:, None]
+
+    tables = np.concatenate([curves, missing[:, None], indicators], axis=1)
+    components = np.full(tables.shape[:2], LEVELS, np.int8)
+    components[:, :4] = LINE, CURVE, CURVE, CURVE
+    shares = (sizes / sizes.sum(axis=1, keepdims=True))[:, None]
+    tables -= tables @ shares.mT
+    gram = (tables * shares) @ tables.mT
+    tables = gram_schmidt(gram, 1e-6 * gram.diagonal(0, 1, 2) + 1e-14) @ tables
+    tables *= sizes[:, None] > 0
+
+    kept = tables.any(axis=2)
+    order, ranks = np.argsort(~kept, axis=1, kind="stable"), kept.sum(axis=1)
+    kinds, batches = np.searchsorted(_TERM_BOUNDS, ranks), []
+    for kind in np.unique(kinds[ranks > 0]):
+        alike = np.flatnonzero((kinds == kind) & (ranks > 0))
+        at = alike[:, None], order[alike, : ranks[alike].max()]
+        # A feature's first component is its `LINE`, whatever that holds.
+        nested = np.where(components[at] == components[at][:, :1], LINE, components[at])
+        nested[~kept[at]] = -1
+        powers = power_sums(tables[at], counts[alike, None])
+        ratios = cumulant_ratios(powers, counts[0].sum())
+        batches.append(TableBatch(chunk[alike], tables[at], nested, ratios))
+    return batches

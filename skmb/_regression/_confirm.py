@@ -1,0 +1,98 @@
+"""Test a few candidates, with the members taken out of them row by row."""
+
+import numpy as np
+
+from skmb._regression._bases import Candidate
+from skmb._regression._groups import scores_over_groups
+from skmb._regression._model import Model
+from skmb._regression._null import Null
+from skmb._regression._sample import Part, Sample
+from skmb._regression._statistic import Scores, p_values
+from skmb._regression._terms import Terms
+from skmb._stats import cumulant_ratios, gram_schmidt, power_sums
+
+
+def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarray:
+    """Return each candidate's deviance and ln p."""
+    model = null.model
+    terms = tuple(each for candidate in candidates for each in candidate.terms)
+    if not terms:
+        return np.zeros((2, len(candidates)))
+    components = np.concatenate([each.components for each in candidates])
+    sizes = [len(each.components) for each in candidates]
+    owners = np.repeat(np.arange(len(candidates)), sizes)
+    order = np.lexsort((components, owners))
+
+    gram, products = sample.total(_products, model, terms)
+    slopes, same = model.slopes(products), owners[:, None] == owners
+    left = ((gram - slopes @ products.T) * same)[np.ix_(order, order)]
+    whitener = gram_schmidt(left, null.collinear * gram.diagonal()[order])
+    if not (kept := whitener.any(axis=1)).any():
+        return np.zeros((2, len(candidates)))
+    whitener = whitener[kept][:, order.argsort()] * np.sqrt(model.n)
+    residualized = terms, whitener, whitener @ slopes
+
+    if sample.target.study.groups is None:
+        scores, sums, expected, covariance, powers = sample.total(
+            _sums, null, *residualized
+        )
+        variances = null.variances(sums, expected)
+        ratios = cumulant_ratios(powers, model.n)[..., None, None] * null.ratios[:, None]
+    else:
+        scores, variances, covariance, ratios = sample.total(
+            lambda part: scores_over_groups(
+                null, _residuals(model, *residualized, part), part
+            )
+        )
+    deviations = np.sqrt(covariance.diagonal() + 1e-300)
+    correlation = covariance * same[np.ix_(kept, kept)] / np.outer(*[deviations] * 2)
+    decorrelation = gram_schmidt(correlation, null.collinear)
+    labels = owners[kept], components[order][kept]
+    found = Scores(*labels, scores, variances, ratios, decorrelation)
+    return p_values(null, found, len(candidates))
+
+
+def _rows(terms: tuple[Terms, ...], part: Part) -> np.ndarray:
+    return part.keep_latest(
+        "candidates", terms, lambda: np.vstack([each.evaluate(part) for each in terms])
+    )
+
+
+def _products(
+    model: Model, terms: tuple[Terms, ...], part: Part
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the terms' products with each other and with the design."""
+    rows = _rows(terms, part)
+    weighted = rows * part.weights
+    return weighted @ rows.T, model.design(part).times(weighted)
+
+
+def _residuals(
+    model: Model,
+    terms: tuple[Terms, ...],
+    whitener: np.ndarray,
+    slopes: np.ndarray,
+    part: Part,
+) -> np.ndarray:
+    """Return what the design leaves of the terms, standardized."""
+    found = whitener @ _rows(terms, part)
+    found -= model.design(part).combined(slopes)
+    return found
+
+
+def _sums(
+    null: Null,
+    terms: tuple[Terms, ...],
+    whitener: np.ndarray,
+    slopes: np.ndarray,
+    part: Part,
+) -> tuple[np.ndarray, ...]:
+    x, rows = _residuals(null.model, terms, whitener, slopes, part), null.rows(part)
+    shape, flat = (len(x), *rows.expected.shape), (-1, len(part.weights))
+    return (
+        (x @ rows.responses.reshape(flat).T).reshape(shape),
+        ((x * x) @ rows.variances.reshape(flat).T).reshape(shape),
+        rows.expected,
+        (x * rows.variances[0].sum(axis=0)) @ x.T,
+        power_sums(x, part.repeats),
+    )

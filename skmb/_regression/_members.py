@@ -1,0 +1,128 @@
+"""The terms through which a member enters a model."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from skmb._regression._bases import CURVE, LEVELS, LINE, Bases
+from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Cells, Tabulated, Terms, Values
+from skmb._stats import gram_schmidt
+
+# A continuous member is rounded to about this many cells, which keeps its terms tables.
+_N_CELLS = 1024
+# The outer knots of a broken line leave this many rows beyond them.
+_ROWS_PAST_KNOTS = 20
+# Values that agree less with their normal scores are ruled by outliers.
+_LEAST_AGREEMENT = 0.9
+
+
+class Member(NamedTuple):
+    """A feature's terms. Those in tables are orthonormal."""
+
+    first: list[Terms]
+    """Its line, or all indicators of a label."""
+    values: Terms | None = None
+    """A number as it is, where its line goes by ranks and bins."""
+    further: tuple[Tabulated, ...] = ()
+    """What a model takes only if y needs it. All have the same cells."""
+    broken_line: Tabulated | None = None
+    """The last of those, of which a model takes only the shape that y needs."""
+    factor: Terms | None = None
+    """One term that stands for an ordered feature in products."""
+
+
+class Members:
+    """Makes each feature's terms when they are first wanted."""
+
+    def __init__(self, sample: Sample, bases: Bases, linear: bool) -> None:
+        self._sample, self.bases, self.linear = sample, bases, linear
+        self._made: dict[int, Member] = {}
+        self.pairs: dict[frozenset[int], Terms] = {}
+        """The products that a scan of pairs has found. They come with their members."""
+
+    def __getitem__(self, feature: int) -> Member:
+        if feature not in self._made:
+            self._made[feature] = self._make(feature)
+        return self._made[feature]
+
+    def _make(self, feature: int) -> Member:
+        columns, (terms, components) = self._sample.columns, self.bases[feature]
+        if self.linear or not terms:
+            return Member(terms)
+        assert isinstance(terms[0], Tabulated)
+        cells, table = terms[0].cells, terms[0].table
+        first, *further = (
+            Tabulated(cells, table[components == each])
+            for each in (LINE, CURVE, LEVELS)
+        )
+        factor = first if columns.ordered[feature] and first.size == 1 else None
+        member = Member([first], None, _nonempty(further), None, factor)
+        if columns.discrete[feature]:
+            return member
+        values, sizes = columns.tally(feature)
+        if (finite := np.isfinite(values)).sum() < 2:
+            return member
+        return self._with_values(first, further, values[finite], sizes[finite])
+
+    def _with_values(
+        self,
+        first: Tabulated,
+        further: list[Tabulated],
+        values: np.ndarray,
+        sizes: np.ndarray,
+    ) -> Member:
+        """Add what a number says beyond its bins, given its distinct `values`."""
+        feature, n = first.cells.feature, sizes.sum()
+        unit = np.abs(values).max()  # so that squares cannot overflow
+        mean = values / unit @ sizes / n
+        deviation = np.sqrt((values / unit - mean) ** 2 @ sizes / n) or 1
+        exact = Values(feature, mean * unit, deviation * unit, (values[0], values[-1]))
+        cuts = values
+        if len(values) > _N_CELLS:
+            cuts = _quantiles(values, sizes, 1, _N_CELLS)
+        cells = Cells(feature, cuts)
+        self._sample.hold([feature])
+        weights, *sums = self._sample.total(_cell_sums, cells, exact)
+        codes, line, there = sums / np.maximum(weights, 1e-300)
+
+        # Knots get denser with the rows, as must a curve whose error is to stay unseen.
+        knots = _quantiles(values, sizes, _ROWS_PAST_KNOTS, int(np.cbrt(n) / 2))
+        at = np.interp(line, (knots / unit - mean) / deviation, range(len(knots)))
+        hats = np.maximum(1 - np.abs(at - np.arange(len(knots))[:, None]), 0) * there
+        own = [each.table[:, codes.round().astype(int)] for each in (first, *further)]
+        blocks = [np.ones((1, len(line))), own[0], line[None], *own[1:], hats]
+        raw = np.vstack(blocks)
+        gram = (raw * (weights / weights.sum())) @ raw.T
+        made = gram_schmidt(gram, 1e-8 * gram.diagonal()) @ raw
+        split = np.split(made, np.cumsum([len(block) for block in blocks])[:-1])
+        rest = [Tabulated(cells, table[table.any(axis=1)]) for table in split[2:]]
+        agrees = gram[1, 2] > _LEAST_AGREEMENT * np.sqrt(gram[2, 2])
+        factor = Tabulated(cells, line[None]) if agrees else first
+        return Member([first], exact, _nonempty(rest), rest[-1], factor)
+
+
+def _nonempty(blocks: list[Tabulated]) -> tuple[Tabulated, ...]:
+    return tuple(each for each in blocks if each.size)
+
+
+def _quantiles(
+    values: np.ndarray, sizes: np.ndarray, n_past: int, count: int
+) -> np.ndarray:
+    """Return both ends of `values`, and `count` between them at even normal scores."""
+    n = sizes.sum()
+    reach = -ndtri(min(n_past / n, 0.5))
+    shares = ndtr(np.linspace(-reach, reach, min(count, _N_CELLS)))
+    inner = np.searchsorted(sizes.cumsum(), shares * n * (1 - 1e-12))
+    return np.unique(values[np.r_[0, inner, -1]])
+
+
+def _cell_sums(cells: Cells, exact: Values, part: Part) -> np.ndarray:
+    """Sum, in each cell, the weights, the bins, the values and where there are any."""
+    assert cells.cuts is not None
+    columns, feature = part.columns, cells.feature
+    there = ~np.isnan(columns.values(feature))
+    each = 1, columns.codes(feature), exact.evaluate(part)[0], there
+    codes, n_cells = cells.codes(part), len(cells.cuts) + columns.n_levels[feature]
+    return np.array([np.bincount(codes, own * part.weights, n_cells) for own in each])

@@ -1,0 +1,185 @@
+"""A fitted model of one target, given some members."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from skmb._regression._outcomes import Outcome
+from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Design, Intercept, Terms
+from skmb._stats import Derivatives, Point, gram_schmidt, minimize, solver
+
+# In nats a row, far below anything that a test could tell.
+_TOLERANCE = 1e-6
+# Of an intercept: enough to keep its Hessian invertible.
+_LEAST_RIDGE = 1e-6
+# A quantity that has no more than this share of its variance left is known exactly.
+_EXACT = 1e-10
+# An exact Hessian saves steps. It pays up to this many products in memory, and up to
+# this many coefficients where each step is a round.
+_MOST_PRODUCTS, _MOST_REMOTE = 2e7, 400
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    outcome: Outcome
+    n: float
+    ridge: float
+    has_dispersion: bool
+    factors: dict[int, Terms | None]
+    """For each member in order, the one term that stands for it in products."""
+    terms: tuple[Terms, ...]
+    coefficients: np.ndarray
+    """By output and term."""
+    gram: np.ndarray
+    """The terms' weighted products. A fit adds those of new terms."""
+    loss: float = np.nan
+    """With the ridge's penalty, so that more terms never raise it."""
+    curvatures: np.ndarray | float = np.nan
+    """Of each output, for a row of weight 1 on average."""
+
+    @classmethod
+    def empty(cls, sample: Sample, outcome: Outcome) -> "Model":
+        start, n = outcome.intercepts[:, None], sample.columns.n
+        kind = outcome.kind.ridge, outcome.kind.has_dispersion
+        gram = np.full((1, 1), n)
+        return cls(outcome, n, *kind, {}, (Intercept(),), start, gram).fit(sample)
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.coefficients)
+
+    @property
+    def is_exact(self) -> bool:
+        return self.has_dispersion and self.loss < _EXACT * self.n + 10 * self.ridge
+
+    @cached_property
+    def whitener(self) -> np.ndarray:
+        """Makes the terms orthonormal, in their order."""
+        return gram_schmidt(self.gram, 1e-9 * self.gram.diagonal())
+
+    def slopes(self, products: np.ndarray) -> np.ndarray:
+        """Return the least squares slopes of variables that have these `products`."""
+        return products @ self.whitener.T @ self.whitener
+
+    def design(self, part: Part) -> Design:
+        return Design.of(self.terms, part)
+
+    def derivatives(self, part: Part) -> Derivatives:
+        def evaluate() -> Derivatives:
+            predictors = self.design(part).combined(self.coefficients)
+            return self.outcome.likelihood(part).derivatives(predictors)
+
+        key = self.outcome, self.terms, self.coefficients.tobytes()
+        return part.keep_latest("derivatives", key, evaluate)
+
+    def fit(self, sample: Sample) -> "Model":
+        """Return the best coefficients of these terms, found from the present ones."""
+        (q, d), gram, curvatures = self.coefficients.shape, self.gram, self.curvatures
+        ridges = np.append(_LEAST_RIDGE, np.full(d - 1, self.ridge))
+        most = _MOST_REMOTE**2 if sample.remote else _MOST_PRODUCTS / self.n
+        exact = not self.has_dispersion and (q * d) ** 2 <= most
+        solve: Callable[[np.ndarray], np.ndarray] | None = None
+
+        def evaluate(coefficients: np.ndarray) -> Point:
+            nonlocal gram, curvatures, solve
+            trial = replace(self, coefficients=coefficients, gram=gram)
+            loss, products, totals, hessian = sample.total(_point, trial, exact)
+            if len(new := products[q:]):
+                gram = np.block([[gram, new[:, : len(gram)].T], [new]])
+            curvatures = totals / self.n
+            if exact:
+                solve = solver(hessian + np.diag(np.tile(ridges, q)))
+            elif solve is None:
+                solve = _rough_solver(gram, curvatures, ridges)
+            pull = ridges * coefficients
+            loss += np.vdot(pull, coefficients) / 2
+            return Point(loss, pull - products[:q], solve, exact)
+
+        # Least squares ends after one step, but its loss can be on any scale.
+        tolerance = self.n * (_EXACT / 100 if self.has_dispersion else _TOLERANCE)
+        best, loss = minimize(evaluate, self.coefficients, tolerance)
+        return replace(
+            self, coefficients=best, gram=gram, loss=loss, curvatures=curvatures
+        )
+
+    def with_terms(self, terms: Sequence[Terms]) -> "Model":
+        """Return the model with these too, still to be fitted."""
+        zeros = np.zeros((self.n_outputs, sum(each.size for each in terms)))
+        start = np.hstack([self.coefficients, zeros])
+        return replace(self, terms=(*self.terms, *terms), coefficients=start)
+
+    def places_of(self, features: set[int], alone: bool = False) -> np.ndarray:
+        """Return where the terms of `features` are; if `alone`, but for products."""
+        involved = [
+            bool(each.features & features) and not (alone and each.features - features)
+            for each in self.terms
+        ]
+        return np.flatnonzero(np.repeat(involved, [each.size for each in self.terms]))
+
+    def without(self, features: set[int]) -> "Model":
+        """Return the model of the other members, still to be fitted."""
+        kept = np.delete(np.arange(len(self.gram)), self.places_of(features))
+        return replace(
+            self,
+            factors={m: f for m, f in self.factors.items() if m not in features},
+            terms=tuple(each for each in self.terms if not each.features & features),
+            coefficients=self.coefficients[:, kept],
+            gram=self.gram[np.ix_(kept, kept)],
+        )
+
+    def unique(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what the terms at `places` alone span, and their effects along it.
+
+        The first are orthonormal combinations of all terms. The second go by output.
+        """
+        inverse = self.whitener[:, places].T @ self.whitener
+        own = inverse[:, places]
+        whitener = gram_schmidt(own, 1e-9 * own.diagonal())
+        return whitener @ inverse, self.coefficients[:, places] @ whitener.T
+
+    def wald(self, places: np.ndarray) -> float:
+        """Return about the deviance of these terms, as if all rows had one curvature."""
+        effects = self.unique(places)[1]
+        rise = (self.curvatures * (effects * effects).sum(axis=1)).sum() / 2
+        return self.deviance_to(self.loss + rise)
+
+    def attainable(self, deviances: np.ndarray) -> np.ndarray:
+        """Bend the deviances that score tests promise toward all that is left."""
+        if self.has_dispersion:  # Unlike a class, a number has no end of bits.
+            return deviances
+        return -2 * self.loss * np.expm1(-deviances / (2 * self.loss))
+
+    def deviance_to(self, loss: float) -> float:
+        """Return the deviance of this model against one with a greater `loss`."""
+        if self.has_dispersion:
+            least = _EXACT * self.n
+            return self.n * np.log((loss + least) / (self.loss + least))
+        return 2 * (loss - self.loss)
+
+
+def _point(
+    model: Model, with_hessian: bool, part: Part
+) -> tuple[float, np.ndarray, np.ndarray, np.ndarray | float]:
+    """Return the loss, the terms' products with the residuals and with the new terms,
+    the sum of each output's curvatures, and the Hessian."""
+    (loss, residuals, curvatures), design = model.derivatives(part), model.design(part)
+    if len(model.gram) < model.coefficients.shape[1]:
+        residuals = np.vstack([residuals, design.rows(len(model.gram)) * part.weights])
+    hessian: np.ndarray | float = 0.0
+    if with_hessian:
+        hessian = model.outcome.likelihood(part).hessian(
+            design.rows(), model.coefficients, curvatures
+        )
+    return loss, design.times(residuals), curvatures.sum(axis=1), hessian
+
+
+def _rough_solver(
+    gram: np.ndarray, curvatures: np.ndarray, ridges: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Solve as if all rows had the same curvature, which in least squares they have."""
+    solve = solver(curvatures.mean() * gram + np.diag(ridges))
+    sizes = curvatures * gram[0, 0] + ridges[-1]
+    return lambda gradient: solve(gradient) * (sizes.mean() / sizes)[:, None]

@@ -1,0 +1,141 @@
+"""Give a model the curves and products of its members that y needs.
+
+Without them a proxy, which is a function of members plus noise, would be kept for
+standing in for that function.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from skmb._regression._members import Members
+from skmb._regression._model import Model
+from skmb._regression._null import modifier_rows, modifiers_of
+from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Product, Tabulated, Terms
+from skmb._stats import log_tail
+
+# The level at which terms are taken. The products share it.
+_ALPHA = 0.01
+_MOST_ROUNDS = 3
+_ROWS_A_TERM = 4
+
+
+def extend(sample: Sample, members: Members, model: Model, feature: int) -> Model:
+    """Return the fitted model with one more member, and all terms that it needs."""
+    member, start = members[feature], len(model.gram)
+    terms = list(member.first)
+    # Least squares has the rows to spare, and needs values to choose its scale.
+    if member.values and model.has_dispersion:
+        terms.append(member.values)
+    pairs = (frozenset([feature, other]) for other in model.factors)
+    terms += [members.pairs[pair] for pair in pairs if pair in members.pairs]
+    model, factor = model.with_terms(terms).fit(sample), member.factor
+    if factor is None and terms and isinstance(first := terms[0], Tabulated):
+        # A label stands in products as its own effect on y.
+        factor = _shapes(first, model.coefficients[:, start : start + first.size], 1)
+    model = replace(model, factors=model.factors | {feature: factor})
+    return refine(sample, members, model, [feature])
+
+
+def refine(
+    sample: Sample, members: Members, model: Model, among: Iterable[int]
+) -> Model:
+    """Add and fit, round by round, what y needs of the members `among`."""
+    for _ in range(0 if members.linear else _MOST_ROUNDS):
+        wanted = [] if model.is_exact else _wanted(sample, members, model, among)
+        sizes = len(model.gram) + np.cumsum([each.size for each in wanted])
+        if not (n_fitting := (sizes <= model.n / _ROWS_A_TERM).sum()):
+            break
+        model = model.with_terms(wanted[:n_fitting]).fit(sample)
+    return model
+
+
+def _wanted(
+    sample: Sample, members: Members, model: Model, among: Iterable[int]
+) -> list[Terms]:
+    """Return the absent terms whose score tests pass, the clearest first."""
+    present, taken = set(model.terms), {each.features for each in model.terms}
+    blocks = [each for j in among for each in members[j].further if each not in present]
+    modifiers = modifiers_of(model)
+    factors = [factor for j in among if (factor := model.factors[j])]
+    pairs = {
+        modifier.features | factor.features: (i, j)
+        for i, modifier in enumerate(modifiers)
+        for j, factor in enumerate(factors)
+        if not modifier.features & factor.features
+    }
+    places = [place for features, place in pairs.items() if features not in taken]
+    if not blocks and not places:
+        return []
+    (squares, spreads), of_blocks, of_products = sample.total(
+        _scores, model, blocks, modifiers, factors if places else []
+    )
+    q = model.n_outputs
+    dispersions = np.maximum(squares / spreads, 0 if model.has_dispersion else 1)
+    # The residuals of several classes add up to 0, and so have one direction less.
+    dof = max(q - 1, 1)
+
+    def chi2(sums: np.ndarray) -> np.ndarray:
+        each = sums[..., :q] ** 2 / (sums[..., q:] * dispersions + 1e-300)
+        return each.sum(axis=-1) * dof / q
+
+    found: list[tuple[float, Terms]] = []
+    if blocks:
+        sizes = np.array([each.size for each in blocks])
+        starts = sizes.cumsum() - sizes
+        log_p = log_tail(np.add.reduceat(chi2(of_blocks), starts), sizes * dof)
+        for i in np.flatnonzero(log_p < math.log(_ALPHA)):
+            block = blocks[i]
+            if block is members[block.cells.feature].broken_line:
+                block = _shapes(block, of_blocks[starts[i] :][: block.size, :q].T, dof)
+            found.append((log_p[i], block))
+    if places:
+        statistics = chi2(of_products[tuple(np.transpose(places))])
+        log_p = log_tail(statistics, np.array(dof)) + math.log(len(places))
+        for place in np.flatnonzero(log_p < math.log(_ALPHA)):
+            i, j = places[place]
+            found.append((log_p[place], Product(modifiers[i], factors[j])))
+    return [terms for _, terms in sorted(found, key=lambda each: round(each[0], 6))]
+
+
+def _shapes(terms: Tabulated, effects: np.ndarray, count: int) -> Tabulated:
+    """Return the combinations of `terms` that hold most of the outputs' `effects`."""
+    directions = np.linalg.svd(effects, full_matrices=False).Vh[:count]
+    return Tabulated(terms.cells, directions @ terms.table)
+
+
+def _scores(
+    model: Model,
+    blocks: list[Tabulated],
+    modifiers: tuple[Terms, ...],
+    factors: list[Terms],
+    part: Part,
+) -> tuple[np.ndarray, ...]:
+    """Return the residuals' squares and variances, then those of blocks and products.
+
+    These have each output's score along their last axis, and then its variance.
+    """
+    _, residuals, curvatures = model.derivatives(part)
+    spreads, q = curvatures * (part.weights / part.repeats), len(residuals)
+    of_blocks, cells = [np.empty((0, 2 * q))], None
+    for block in blocks:
+        if block.cells is not cells:
+            cells, table = block.cells, block.table
+            codes = cells.codes(part).astype(np.intp)
+            each = [np.bincount(codes, own, table.shape[1]) for own in residuals]
+            each += [np.bincount(codes, own, table.shape[1]) for own in spreads]
+            sums = np.transpose(each)
+        scores, variances = block.table @ sums[:, :q], block.table**2 @ sums[:, q:]
+        of_blocks.append(np.hstack([scores, variances]))
+
+    of_products = np.empty((len(modifiers), len(factors), 2 * q))
+    first, squares = (each[1:] for each in modifier_rows(modifiers, part))
+    for j, factor in enumerate(factors):
+        second = factor.evaluate(part)
+        of_products[:, j, :q] = first @ (second * residuals).T
+        of_products[:, j, q:] = squares @ (second * second * spreads).T
+    totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
+    return totals, np.vstack(of_blocks), of_products
