@@ -15,7 +15,7 @@ from sklearn.base import clone
 
 import skmb
 from skmb import IAMB, LambdaIAMB
-from skmb._dask import _contingency, _covariances, _summary
+from skmb._dask import _contingency, _summary
 from skmb._warnings import InputWarning
 from skmb.datasets import make_discrete_network
 from tests.dask.same import assert_same
