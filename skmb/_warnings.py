@@ -1,16 +1,11 @@
-"""Warnings that an estimator must tell apart, to keep its inner fits quiet."""
+"""Keep an estimator's inner steps quiet."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-
-class InputWarning(UserWarning):
-    """The data is probably not read as the caller meant it."""
-
-
-class EmptyWarning(UserWarning):
-    """No feature was kept."""
+from skmb.exceptions import EmptyWarning as EmptyWarning
+from skmb.exceptions import InputWarning as InputWarning
 
 
 @contextmanager

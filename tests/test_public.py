@@ -13,7 +13,8 @@ import skmb
 from skmb.datasets import load_asia
 from skmb.metrics import compare, make_blanket_scorer, make_graph_scorer
 
-MODULES = ["skmb", "skmb.datasets", "skmb.graph", "skmb.metrics", "skmb.plot"]
+PARTS = ["datasets", "exceptions", "graph", "metrics", "plot"]
+MODULES = ["skmb", *(f"skmb.{part}" for part in PARTS)]
 PUBLIC = {
     f"{module}.{name}": getattr(import_module(module), name)
     for module in MODULES

@@ -18,6 +18,12 @@ def test_inspect_finds_the_source(name):
     assert "._" not in PUBLIC[name].__module__
 
 
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_path_in_a_pickle_is_that_of_a_real_module(name):
+    home = PUBLIC[name].__module__
+    assert sys.modules[home].__name__ == home
+
+
 def test_a_pickle_opens_before_skmb_is_imported():
     code = "import pickle, sys; print(pickle.load(sys.stdin.buffer))"
     stored = pickle.dumps([skmb.IAMB(), skmb.QuantileDiscretizer])

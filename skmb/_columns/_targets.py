@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from skmb._columns._table import ArrayTable, Table, read_table, read_vector, refuse_dask
 from skmb._columns._validation import check_target, check_values
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 
 _EVENT_NAMES, _TIME_NAMES = {"event", "status"}, {"time", "duration"}
 

@@ -9,7 +9,7 @@ import pandas as pd
 from skmb._columns._encode import DISCRETE
 from skmb._columns._protocol import ColumnSet
 from skmb._columns._validation import MAX_DISCRETE_VALUES
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 
 # A digit comes first, but for signs, and there are at most three letters: "12 EUR".
 _NUMERAL = re.compile(r"\W*\d[\W\d]*([^\W\d][\W\d]*){0,3}")

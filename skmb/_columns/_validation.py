@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from skmb._columns._table import Table, read_table, read_vector, refuse_dask
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 
 MAX_DISCRETE_VALUES = 32
 """Numbers with at most this many distinct values count as discrete."""

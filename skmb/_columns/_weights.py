@@ -10,7 +10,7 @@ from skmb._columns._encode import DISCRETE, IGNORED
 from skmb._columns._study import Study
 from skmb._columns._table import Table
 from skmb._columns._validation import MAX_DISCRETE_VALUES, check_total_weight
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 
 WEIGHT_TYPES = {"auto", "repeats", "importance"}
 

@@ -1,6 +1,6 @@
 """Tables sampled from networks, each returned with its true graph."""
 
-from skmb._public import publish
+from skmb._pickling import name_functions_after
 from skmb.datasets._asia import load_asia
 from skmb.datasets._generators import (
     make_discrete_network,
@@ -15,4 +15,4 @@ __all__ = [
     "make_mixed_network",
 ]
 
-publish(__name__)
+name_functions_after(__name__)

@@ -1,11 +1,10 @@
 """Transformers that turn numbers into ordered codes."""
 
-from skmb._public import publish
-from skmb.discretization._equispaced import EquispacedDiscretizer
-from skmb.discretization._manual import ManualDiscretizer
-from skmb.discretization._mdlp import MDLPDiscretizer
-from skmb.discretization._optimal import OptimalDiscretizer
-from skmb.discretization._quantile import QuantileDiscretizer
+from skmb.discretization.equispaceddiscretizer import EquispacedDiscretizer
+from skmb.discretization.manualdiscretizer import ManualDiscretizer
+from skmb.discretization.mdlpdiscretizer import MDLPDiscretizer
+from skmb.discretization.optimaldiscretizer import OptimalDiscretizer
+from skmb.discretization.quantilediscretizer import QuantileDiscretizer
 
 __all__ = [
     "EquispacedDiscretizer",
@@ -14,5 +13,3 @@ __all__ = [
     "OptimalDiscretizer",
     "QuantileDiscretizer",
 ]
-
-publish(__name__)

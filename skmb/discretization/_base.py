@@ -16,10 +16,10 @@ from skmb._dask import DaskTable
 from skmb._estimator import Estimator
 from skmb._input import check_any_table, read_any_table, stays_lazy
 from skmb._sklearn import Interval, StrOptions, fit_context, requested_output
-from skmb._warnings import InputWarning
 from skmb.discretization._codes import Bins, check_numbers
 from skmb.discretization._response import Classes, Response, response_of
 from skmb.discretization._sample import ByColumn, DaskSample, MemorySample, Sample
+from skmb.exceptions import InputWarning
 
 MAX_BINS = 100_000
 N_BINS_CONSTRAINT = [Interval(Integral, 2, MAX_BINS, closed="both")]

@@ -4,7 +4,7 @@ The names that are imported as themselves serve skmb's other packages, and are n
 public.
 """
 
-from skmb._public import publish
+from skmb._pickling import name_functions_after
 from skmb.graph._blanket import blanket_factors as blanket_factors
 from skmb.graph._blanket import blanket_matrix as blanket_matrix
 from skmb.graph._blanket import markov_blanket, markov_blanket_indices
@@ -21,12 +21,12 @@ from skmb.graph._edges import Positions as Positions
 from skmb.graph._edges import relation as relation
 from skmb.graph._edges import spell as spell
 from skmb.graph._export import check_partially_directed as check_partially_directed
-from skmb.graph._graph import Graph
-from skmb.graph._knowledge import Knowledge
 from skmb.graph._labels import MAX_NODES as MAX_NODES
 from skmb.graph._labels import check_labels as check_labels
 from skmb.graph._labels import listing as listing
 from skmb.graph._meek import to_mpdag as to_mpdag
+from skmb.graph.graph import Graph
+from skmb.graph.knowledge import Knowledge
 
 __all__ = [
     "Graph",
@@ -38,4 +38,4 @@ __all__ = [
     "to_dag",
 ]
 
-publish(__name__)
+name_functions_after(__name__)

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from skmb.graph._convert import as_graph
 from skmb.graph._edges import ARROW, relation
-from skmb.graph._graph import Graph
+from skmb.graph.graph import Graph
 
 
 def blanket_matrix(graph: Graph, targets: ArrayLike) -> csr_array:

@@ -10,9 +10,9 @@ from scipy.sparse import issparse
 
 from skmb.graph._edges import ARROW, CIRCLE, KINDS, TAIL, MarkedEdge
 from skmb.graph._export import DOT_SHAPES, dot_names
-from skmb.graph._graph import Graph, check_pair, rows_like_columns
 from skmb.graph._labels import check_size, listing
 from skmb.graph._matrix import read_matrix
+from skmb.graph.graph import Graph, check_pair, rows_like_columns
 
 _PGMPY_MARKS = {"-": TAIL, ">": ARROW, "o": CIRCLE}
 _CAUSAL_LEARN_MARKS = {-1: TAIL, 1: ARROW, 2: CIRCLE}

@@ -9,8 +9,8 @@ import numpy as np
 from skmb.graph._convert import as_graph
 from skmb.graph._edges import ARROW, TAIL, Edges
 from skmb.graph._export import check_partially_directed
-from skmb.graph._graph import Graph
 from skmb.graph._labels import listing
+from skmb.graph.graph import Graph
 
 # Sets of node positions by node position. Isolated nodes take no room and no time.
 PositionSets = defaultdict[int, set[int]]

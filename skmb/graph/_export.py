@@ -10,7 +10,7 @@ from skmb._extras import require
 from skmb.graph._edges import ARROW, CIRCLE, KINDS, TAIL, spell
 
 if TYPE_CHECKING:
-    from skmb.graph._graph import Graph
+    from skmb.graph.graph import Graph
 
 DOT_SHAPES = {TAIL: "none", ARROW: "normal", CIRCLE: "odot"}
 # Graphviz reads backslash codes and HTML entities even in a quoted label.

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from skmb.graph._cpdag import to_cpdag
-from skmb.graph._graph import Graph
+from skmb.graph.graph import Graph
 
 NameSets = defaultdict[Hashable, set[Hashable]]
 

@@ -4,7 +4,7 @@ The names that are imported as themselves serve skmb's other packages, and are n
 public.
 """
 
-from skmb._public import publish
+from skmb._pickling import name_functions_after
 from skmb.metrics._align import align as align
 from skmb.metrics._align import cut_to_scope as cut_to_scope
 from skmb.metrics._blanket import (
@@ -29,7 +29,6 @@ from skmb.metrics._comparative import (
     shd,
     true_positives,
 )
-from skmb.metrics._compare import Comparison, compare
 from skmb.metrics._descriptive import (
     count_bidirected_arcs,
     count_circle_edges,
@@ -46,6 +45,7 @@ from skmb.metrics._descriptive import (
     out_degree,
 )
 from skmb.metrics._graph_scorer import make_graph_scorer
+from skmb.metrics.comparison import Comparison, compare
 
 __all__ = [
     "Comparison",
@@ -87,4 +87,4 @@ __all__ = [
     "true_positives",
 ]
 
-publish(__name__)
+name_functions_after(__name__)

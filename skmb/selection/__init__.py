@@ -1,11 +1,11 @@
 """Estimators that find Markov blankets."""
 
-from skmb._public import publish
-from skmb.selection._blanket_graph import BlanketGraph
-from skmb.selection._blanket_search import BlanketSearch
-from skmb.selection._iamb import IAMB, LambdaIAMB
-from skmb.selection._iamb_cv import IAMBCV
-from skmb.selection._stable import StableBlanket
+from skmb.selection.blanketgraph import BlanketGraph
+from skmb.selection.blanketsearch import BlanketSearch
+from skmb.selection.iamb import IAMB
+from skmb.selection.iambcv import IAMBCV
+from skmb.selection.lambdaiamb import LambdaIAMB
+from skmb.selection.stableblanket import StableBlanket
 
 __all__ = [
     "IAMB",
@@ -15,5 +15,3 @@ __all__ = [
     "LambdaIAMB",
     "StableBlanket",
 ]
-
-publish(__name__)

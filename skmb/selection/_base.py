@@ -18,7 +18,7 @@ from skmb._estimator import Estimator
 from skmb._input import check_any_table, stays_lazy
 from skmb._search import Evidence, Explanation
 from skmb._sklearn import Interval, StrOptions, requested_output
-from skmb._warnings import EmptyWarning
+from skmb.exceptions import EmptyWarning
 from skmb.selection._prepared import Prepared
 from skmb.selection._roles import Orientation
 

@@ -21,7 +21,7 @@ from skmb._search import (
     weigh,
 )
 from skmb._sklearn import Interval, StrOptions
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
 from skmb.selection._prepared import Prepared, prepare
 from skmb.selection._problem import Problem

@@ -20,7 +20,7 @@ from skmb import (
     OptimalDiscretizer,
     QuantileDiscretizer,
 )
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 from tests.stored.test_stored import ESTIMATORS, opened
 from tests.stored.test_stored import X as STORED_X
 

@@ -49,7 +49,7 @@ def test_batches_change_nothing(monkeypatch):
     rng = np.random.default_rng(0)
     pair = [random_graph(rng, 30, ANY, 0.1) for _ in range(2)]
     whole = compare(*pair, per_node=True)
-    monkeypatch.setattr("skmb.metrics._compare._BATCH_SIZE", 200)
+    monkeypatch.setattr("skmb.metrics.comparison._BATCH_SIZE", 200)
     assert compare(*pair, per_node=True) == whole
 
 

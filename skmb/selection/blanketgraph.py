@@ -28,9 +28,9 @@ from skmb._columns import (
 from skmb._estimator import Estimator
 from skmb._sklearn import HasMethods, StrOptions, fit_context
 from skmb._structure import Structure, Variable
-from skmb._warnings import EmptyWarning, InputWarning, ignoring
+from skmb._warnings import ignoring
+from skmb.exceptions import EmptyWarning, InputWarning
 from skmb.graph import Knowledge
-from skmb.selection._blanket_search import BlanketSearch
 from skmb.selection._edges import (
     check_knowledge,
     constraints_on,
@@ -39,6 +39,7 @@ from skmb.selection._edges import (
 )
 from skmb.selection._progress import run_tasks
 from skmb.selection._stages import announcer, warn_of_limit
+from skmb.selection.blanketsearch import BlanketSearch
 
 MAX_COLUMNS = 3000
 

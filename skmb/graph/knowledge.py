@@ -10,8 +10,8 @@ import numpy as np
 
 from skmb.graph._convert import edge_rows
 from skmb.graph._edges import KINDS
-from skmb.graph._graph import check_pair
 from skmb.graph._labels import check_labels, listing
+from skmb.graph.graph import check_pair
 
 Arc = tuple[Hashable, Hashable]
 

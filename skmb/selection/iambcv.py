@@ -21,7 +21,7 @@ from sklearn.utils.parallel import delayed
 from skmb._criteria import CRITERIA
 from skmb._search import search
 from skmb._sklearn import HasMethods, Interval, fit_context
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 from skmb.selection._choice import (
     choose_eps,
     choose_length,

@@ -16,17 +16,19 @@ from skmb._columns import Table, check_groups, check_table, check_targets
 from skmb._criteria import CRITERIA
 from skmb._search import weigh
 from skmb._sklearn import Interval, fit_context, take_metadata
-from skmb._warnings import EmptyWarning, InputWarning, ignoring
+from skmb._warnings import ignoring
+from skmb.exceptions import EmptyWarning, InputWarning
 from skmb.selection._base import BaseSelector
-from skmb.selection._blanket_search import BlanketSearch
-from skmb.selection._iamb import IAMB, LambdaIAMB
-from skmb.selection._iamb_cv import IAMBCV
 from skmb.selection._prepared import prepare
 from skmb.selection._problem import Problem
 from skmb.selection._progress import run_tasks
 from skmb.selection._routing import route, router_of, unless_declined
 from skmb.selection._subsamples import subsamples
 from skmb.selection._votes import Ballot, count_votes, elect, stand_ins
+from skmb.selection.blanketsearch import BlanketSearch
+from skmb.selection.iamb import IAMB
+from skmb.selection.iambcv import IAMBCV
+from skmb.selection.lambdaiamb import LambdaIAMB
 
 
 class StableBlanket(BaseSelector):

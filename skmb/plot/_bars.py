@@ -1,0 +1,26 @@
+"""A bar for each feature, with the reason why it stayed or went."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from skmb.plot._common import (
+    BLUE,
+    GRAY,
+    check_top,
+    row_axes,
+)
+
+
+def draw_bars(
+    report: pd.DataFrame, column: str, top: int | None, ax: Axes | None
+) -> tuple[Axes, list[Patch]]:
+    """Draw a column of the report, and return the axes and the legend's entries."""
+    check_top(top)
+    rows = report.sort_values(["selected", column], ascending=False)
+    rows = rows[rows["reason"] != "never picked"].iloc[:top]
+    ax = row_axes(ax, rows.index.tolist(), len(report), rows["reason"].tolist())
+    colors = np.where(rows["selected"], BLUE, GRAY)
+    ax.barh(range(len(rows)), rows[column].fillna(0), color=colors)
+    return ax, [Patch(color=BLUE, label="kept"), Patch(color=GRAY, label="dropped")]
