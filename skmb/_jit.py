@@ -11,14 +11,13 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 
-_ROOT = Path(__file__).parent.parent
 _IMPORT = re.compile(rb"^from (skmb[\w.]*) import", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -49,9 +48,10 @@ def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
 @cache
 def _fingerprint(module: str) -> str:
     """Return a hash of a module's source, and of all of skmb's that it imports."""
-    path = _ROOT.joinpath(*module.split("."))
-    file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
-    source = file.read_bytes()
+    # Through importlib, because the package may be in a zip.
+    package, path = files("skmb"), module.removeprefix("skmb.").replace(".", "/")
+    name = f"{path}/__init__.py" if (package / path).is_dir() else f"{path}.py"
+    source = (package / name).read_bytes()
     imported = (_fingerprint(name.decode()) for name in _IMPORT.findall(source))
     return hashlib.sha256(source + "".join(imported).encode()).hexdigest()[:12]
 
@@ -69,7 +69,8 @@ class _WhileCompiling(event.Listener):
         dispatcher = compiling.data["dispatcher"]
         if not str(dispatcher.py_func.__module__).startswith("skmb."):
             return
-        if not self.told and sys.stderr and sys.stderr.isatty():
+        # A program may have put a logger, or None, in the place of stderr.
+        if not self.told and hasattr(sys.stderr, "isatty") and sys.stderr.isatty():
             print("skmb: compiling kernels, on first use only...", file=sys.stderr)
         type(self).told = True
         if gc.isenabled():

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numba
 import pytest
@@ -75,6 +76,15 @@ def test_an_install_with_nowhere_to_write_works(copy):
     assert run(FIT, copy, **blocked).startswith(f"[1] {copy}")
 
 
+@pytest.mark.parametrize("name", ["skmb.zip", "program.pyz"])
+def test_an_install_in_a_zip_works(copy, name):
+    made = shutil.make_archive(copy.with_name("made"), "zip", copy.parent, "skmb")
+    archive = str(Path(made).rename(copy.with_name(name)))
+    shutil.rmtree(copy)
+    printed = run(FIT, copy, PYTHONPATH=archive, XDG_CACHE_HOME=str(copy.parent / "c"))
+    assert printed.startswith(f"[1] {archive}")
+
+
 EVERY_KERNEL = """
 import numpy as np, pandas as pd, skmb
 from scipy import sparse
@@ -116,3 +126,14 @@ def test_a_terminal_is_told_once_of_compiling(terminal, monkeypatch, capsys):
     assert (compiled(1), compiled(1.5)) == (2, 3)
     assert capsys.readouterr().err.count("compiling") == terminal
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("stream", [None, SimpleNamespace(write=len, flush=list)])
+def test_stderr_need_not_be_a_file(stream, monkeypatch):
+    def twice(number):
+        return 2 * number
+
+    twice.__module__ = "skmb._jit"
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(_jit._WhileCompiling, "told", False)
+    assert numba.njit(twice)(1) == 2
