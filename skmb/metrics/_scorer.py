@@ -16,7 +16,7 @@ from skmb.graph import check_labels, listing
 Names = tuple[Hashable, ...]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
+@dataclass(repr=False, eq=False)
 class Scorer(BaseScorer):
     """A scikit-learn scorer, which `factory` built from `arguments`.
 
@@ -28,9 +28,17 @@ class Scorer(BaseScorer):
     arguments: dict[str, Any]
     # These scorers predict nothing, but must name a method that the estimator has.
     _response_method = "fit"
+    # What ``set_score_request`` reads, and what it sets.
+    _kwargs = None
+    _metadata_request = None
 
     def __call__(
-        self, estimator: Any, X: Any = None, y: Any = None, sample_weight: Any = None
+        self,
+        estimator: Any,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        **metadata: Any,
     ) -> float:
         return self.score(estimator, X)
 
@@ -38,16 +46,19 @@ class Scorer(BaseScorer):
         return self(*args, **kwargs)
 
     def _get_metadata_request(self) -> MetadataRequest:
-        return MetadataRequest(owner=self)
+        if self._metadata_request is None:
+            return MetadataRequest(owner=self)
+        return super()._get_metadata_request()
 
     def _accept_sample_weight(self) -> bool:
         # A search warns about scorers that refuse weights. These look at no rows, so
         # they are right under any weights.
         return True
 
-    def __reduce__(self) -> tuple[Callable[[], "Scorer"], tuple[()]]:
+    def __reduce__(self) -> tuple[Callable[[], "Scorer"], tuple[()], dict[str, Any]]:
         # A pickle names only the public factory.
-        return partial(self.factory, **self.arguments), ()
+        state = {"_metadata_request": self._metadata_request}
+        return partial(self.factory, **self.arguments), (), state
 
     def __repr__(self) -> str:
         target, metric = self.arguments["target"], self.arguments["metric"]

@@ -212,7 +212,9 @@ class IAMB(GrowShrinkSelector):
             self._select(prepared, rules, context, self.min_features)
         else:
             self._select_best(prepared, rules, context, self.n_features_to_select)
-        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        context.call_on_fit_task_end(
+            estimator=self, X=X, y=y, reconstruction_attributes={}
+        )
         return self
 
     def _check_size(self, n_included: int) -> None:

@@ -240,7 +240,9 @@ class IAMBCV(GrowShrinkSelector):
         rules = self._rules(prepared, self.eps_, None)
         self._select(prepared, rules, refit, self.min_features_)
         refit.call_on_fit_task_end(estimator=self)
-        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        context.call_on_fit_task_end(
+            estimator=self, X=X, y=y, reconstruction_attributes={}
+        )
         return self
 
     def get_metadata_routing(self) -> MetadataRouter:

@@ -184,7 +184,9 @@ class StableBlanket(BaseSelector):
         with ignoring(InputWarning):
             self._measure(whole, problem, members)
         self._explain(whole, members, ballots)
-        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        context.call_on_fit_task_end(
+            estimator=self, X=X, y=y, reconstruction_attributes={}
+        )
         return self
 
     def get_metadata_routing(self) -> MetadataRouter:
