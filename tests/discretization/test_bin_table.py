@@ -21,8 +21,8 @@ from skmb import (
     QuantileDiscretizer,
 )
 from skmb.exceptions import InputWarning
-from tests.stored.test_stored import ESTIMATORS, opened
-from tests.stored.test_stored import X as STORED_X
+from tests.stored.freeze import split
+from tests.stored.test_stored import ESTIMATORS, TABLES, opened
 
 DISCRETIZERS = [
     EquispacedDiscretizer(4),
@@ -234,14 +234,17 @@ def test_the_report_of_no_columns():
     assert (report.shape, report.index.name) == ((0, 6), "feature")
 
 
-@pytest.mark.parametrize("name", [name for name in ESTIMATORS if "Discretizer" in name])
+@pytest.mark.parametrize(
+    "name",
+    [name for version, name in ESTIMATORS if version == 1 and "Discretizer" in name],
+)
 def test_a_pickle_without_counts_reports_its_bounds(name):
-    stored = opened(name)
+    stored = opened(1, name)
     report = stored.report().loc["age"]
     assert report["lower"].tolist()[:-1] == stored.bin_edges_[0][:-1].tolist()
     assert report[["rows", "share"]].isna().all(axis=None)
     with pytest.raises(ValueError, match="Fit it again"):
-        stored.set_params(encode="woe").transform(STORED_X)
+        stored.set_params(encode="woe").transform(split(TABLES[1])[0])
 
 
 @pytest.mark.parametrize("output", ["default", "pandas", "polars"])
