@@ -2,6 +2,7 @@
 
 from skmb._columns._codes import MAX_NARROW_LEVELS, Codes
 from skmb._columns._column import Column
+from skmb._columns._dates import with_dates
 from skmb._columns._encode import (
     CONTINUOUS,
     DISCRETE,
@@ -25,7 +26,12 @@ from skmb._columns._table import (
     refuse_dask,
     wrap_table,
 )
-from skmb._columns._targets import SurvivalTable, check_groups, check_targets
+from skmb._columns._targets import (
+    SurvivalTable,
+    check_groups,
+    check_labels_repeat,
+    check_targets,
+)
 from skmb._columns._unparsed import warn_of_unparsed
 from skmb._columns._validation import (
     MAX_DISCRETE_VALUES,
@@ -34,6 +40,7 @@ from skmb._columns._validation import (
     check_target,
     check_total_weight,
     read_weights,
+    warn_of_other_order,
 )
 from skmb._columns._weights import (
     WEIGHT_TYPES,
@@ -64,6 +71,7 @@ __all__ = [
     "check_features",
     "check_frame",
     "check_groups",
+    "check_labels_repeat",
     "check_table",
     "check_target",
     "check_targets",
@@ -81,7 +89,9 @@ __all__ = [
     "refuse_dask",
     "relative_weights",
     "resolve_weight_type",
+    "warn_of_other_order",
     "warn_of_unparsed",
     "weights_as_tested",
+    "with_dates",
     "wrap_table",
 ]

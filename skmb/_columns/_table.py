@@ -67,6 +67,10 @@ class Table(ABC):
         """Return these columns as a matrix, if they have one numeric numpy dtype."""
         return None
 
+    def text_positions(self) -> list[int]:
+        """Return the columns in memory whose dtype can hold text."""
+        return []
+
     def positions(self, columns: Any, parameter: str) -> list[int]:
         """Resolve names, positions or a mask, given as `parameter`, to positions."""
         if columns is None:
@@ -173,6 +177,9 @@ class ArrayTable(Table):
     def numbers(self, start: int, stop: int) -> np.ndarray | None:
         return self.native[:, start:stop] if self.is_matrix else None
 
+    def text_positions(self) -> list[int]:
+        return list(range(self.shape[1])) if self.native.dtype == object else []
+
     def take_rows(self, rows: np.ndarray) -> Table:
         return type(self)(self.native[rows])
 
@@ -243,7 +250,10 @@ class PandasTable(Table):
         ]
 
     def _values(self, position: int) -> Any:
-        return self._arrays[position]
+        values = self._arrays[position]
+        if _is_arrow_dictionary(values.dtype):
+            return _arrow_categorical(values.__arrow_array__())
+        return values
 
     @cached_property
     def _dtypes(self) -> list[Any]:
@@ -263,6 +273,9 @@ class PandasTable(Table):
             return None
         whole = stop - start == self.shape[1]
         return (self.native if whole else self.native.iloc[:, start:stop]).to_numpy()
+
+    def text_positions(self) -> list[int]:
+        return [j for j, dtype in enumerate(self._dtypes) if dtype.kind in "OU"]
 
     def take_rows(self, rows: np.ndarray) -> Table:
         return PandasTable(self.native.iloc[rows])
@@ -315,6 +328,10 @@ class NarwhalsTable(Table):
             frame.isetitem(position, self.series(position).infer_objects())
         return frame
 
+    def text_positions(self) -> list[int]:
+        dtypes = enumerate(self._view.schema.dtypes())
+        return [j for j, dtype in dtypes if dtype == nw.String]
+
     def take_rows(self, rows: np.ndarray) -> Table:
         return NarwhalsTable(self._view[rows].to_native())
 
@@ -328,17 +345,30 @@ class NarwhalsTable(Table):
 def _categorical(series: Any) -> pd.Categorical:
     """Keep the order of the categories, if the column's type declares one."""
     if nw.dependencies.is_pyarrow_chunked_array(series.to_native()):
-        values = series.to_native().to_pandas().array
-        if values.ordered:
-            return values
-        values = values.remove_unused_categories()
-        return values.reorder_categories(values.categories.sort_values())
+        return _arrow_categorical(series.to_native())
     ordered = series.dtype == nw.Enum
     if not ordered:
         labels = series.unique().drop_nulls().to_list()
         series = series.cast(nw.Enum(sorted(labels)))
     codes = series.to_native().to_physical().cast(int).fill_null(-1).to_numpy()
     return pd.Categorical.from_codes(codes, series.dtype.categories, ordered)
+
+
+def _arrow_categorical(chunks: Any) -> pd.Categorical:
+    # Not by `to_pandas`, which refuses a dictionary that has a null among its labels.
+    whole = chunks.combine_chunks()
+    labels = whole.dictionary.to_pandas()
+    levels = pd.Categorical(labels, labels.dropna().unique(), whole.type.ordered)
+    codes = whole.indices.cast("int64").fill_null(-1).to_numpy()
+    values = levels.take(codes, allow_fill=True)
+    if values.ordered:
+        return values
+    values = values.remove_unused_categories()
+    return values.reorder_categories(values.categories.sort_values())
+
+
+def _is_arrow_dictionary(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "ordered")
 
 
 def own_floats(column: Column) -> np.ndarray:

@@ -74,6 +74,24 @@ def _check_survival(y: np.ndarray, n_rows: int) -> Table:
     return target
 
 
+def check_labels_repeat(target: Table, weights: np.ndarray | None) -> None:
+    """Refuse a y that names its rows: any column would seem to tell them apart."""
+    if weights is not None and weights.max() > 1 and not (weights % 1).any():
+        return  # In a table of frequencies, one row may stand for a whole class.
+    n_rows, width = target.shape
+    for position in range(width):
+        column = target.column(position)
+        unordered = column.kind == "label" and not column.ranked
+        if unordered and 1 < n_rows == len(pd.unique(column.values)):
+            name = "y" if width == 1 else f"y's column {target.label(position)!r}"
+            raise ValueError(
+                f"{name} holds a different label in each of its {n_rows} rows, so it "
+                "has no classes to learn. If these are numbers or dates, convert them "
+                "with pd.to_numeric or pd.to_datetime. If they are identifiers or free "
+                "text, pass another column as y."
+            )
+
+
 def check_groups(groups: Any, n_rows: int) -> np.ndarray | None:
     """Return a code for each row's group, from 0 up in the order of their labels."""
     if groups is None:

@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from skmb._columns._dates import parse_dates
 from skmb._columns._encode import DISCRETE
 from skmb._columns._protocol import ColumnSet
 from skmb._columns._validation import MAX_DISCRETE_VALUES
@@ -13,7 +14,7 @@ from skmb.exceptions import InputWarning
 
 # A digit comes first, but for signs, and there are at most three letters: "12 EUR".
 _NUMERAL = re.compile(r"\W*\d[\W\d]*([^\W\d][\W\d]*){0,3}")
-_SAMPLE, _MOST_NAMED = 200, 10
+_SAMPLE, _MOST_NAMED, _LONGEST_DATE = 200, 10, 60
 
 
 def warn_of_unparsed(columns: ColumnSet, declared: np.ndarray | int, name: str) -> None:
@@ -40,4 +41,7 @@ def _is_unparsed(cells: pd.Series) -> bool:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return False
     text = cells.drop_duplicates().dropna().head(_SAMPLE).astype(str)
-    return sum(bool(_NUMERAL.fullmatch(cell)) for cell in text) > 0.9 * len(text)
+    numerals = np.array([bool(_NUMERAL.fullmatch(cell)) for cell in text])
+    # Prose takes long to parse, and its start shows that it is no date.
+    dates = parse_dates(text.str[:_LONGEST_DATE]).notna()
+    return (numerals | dates).mean() > 0.9

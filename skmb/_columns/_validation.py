@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
@@ -58,6 +59,31 @@ def check_values(target: Table, n_rows: int) -> Table:
                 f"{name} contains infinity. Drop those rows, or clip the values."
             )
     return target
+
+
+def warn_of_other_order(table: Table, **vectors: Any) -> None:
+    """Warn of each pandas argument that has the rows of X, in another order."""
+    if not isinstance(table.native, pd.DataFrame):
+        return
+    rows = table.native.index
+    for name, vector in vectors.items():
+        if isinstance(vector, pd.Series | pd.DataFrame) and _permutes(
+            vector.index, rows
+        ):
+            warnings.warn(
+                f"The index of {name} holds the labels of X's in another order, but "
+                f"rows are paired by position. Pass {name}.loc[X.index] to pair them "
+                f"by label, or {name}.to_numpy() if the positions are right.",
+                InputWarning,
+                stacklevel=2,
+            )
+
+
+def _permutes(own: pd.Index, other: pd.Index) -> bool:
+    if len(own) != len(other) or own.equals(other):
+        return False
+    own, other = own.to_flat_index(), other.to_flat_index()
+    return own.isin(other).all() and other.isin(own).all()
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:

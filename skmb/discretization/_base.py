@@ -11,7 +11,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skmb._columns import Table, check_target
+from skmb._columns import Table, check_target, warn_of_other_order
 from skmb._dask import DaskTable
 from skmb._estimator import Estimator
 from skmb._input import check_any_table, read_any_table, stays_lazy
@@ -76,6 +76,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             The fitted discretizer.
         """
         table = check_any_table(self, X, reset=True)
+        warn_of_other_order(table, y=y, sample_weight=sample_weight)
         special = _special_values(self.special_values, table, self._positions(table))
         sample = self._read_sample(table, special, y, sample_weight)
         response = response_of(sample.target, getattr(self, "target_type", "auto"))

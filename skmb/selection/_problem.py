@@ -17,6 +17,7 @@ from skmb._columns import (
     SurvivalTable,
     Table,
     check_groups,
+    check_labels_repeat,
     check_table,
     check_targets,
     classes_behind,
@@ -24,8 +25,10 @@ from skmb._columns import (
     encode,
     read_weights,
     resolve_weight_type,
+    warn_of_other_order,
     warn_of_unparsed,
     weights_as_tested,
+    with_dates,
 )
 from skmb._search import FeatureGroups
 from skmb.selection._feature_groups import read_feature_groups
@@ -70,7 +73,7 @@ class Problem:
         _check_bounds(selector, len(include), table.shape[1] - len(exclude))
         _check_target_type(selector.target_type, target)
         problem = cls(
-            table,
+            with_dates(table, exclude),
             target,
             weights,
             selector.weight_type,
@@ -89,13 +92,11 @@ class Problem:
     ) -> tuple[Table, Table, Any, Any]:
         table = check_table(selector, X, reset=True)
         n_rows = table.shape[0]
-        target = check_targets(selector, y, n_rows)
-        return (
-            table,
-            target,
-            read_weights(weights, n_rows),
-            check_groups(groups, n_rows),
-        )
+        target = with_dates(check_targets(selector, y, n_rows))
+        warn_of_other_order(table, y=y, sample_weight=weights, groups=groups)
+        weights = read_weights(weights, n_rows)
+        check_labels_repeat(target, weights)
+        return table, target, weights, check_groups(groups, n_rows)
 
     def _with_weight_type(self) -> "Problem":
         found = resolve_weight_type(self.weight_type, self.weights, self._classes())

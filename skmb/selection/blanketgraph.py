@@ -22,8 +22,10 @@ from skmb._columns import (
     encode,
     read_weights,
     resolve_weight_type,
+    warn_of_other_order,
     warn_of_unparsed,
     weights_as_tested,
+    with_dates,
 )
 from skmb._estimator import Estimator
 from skmb._sklearn import HasMethods, StrOptions, fit_context
@@ -204,6 +206,7 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
     ) -> tuple[Columns, np.ndarray]:
         """Return the columns, and the positions of those that the graph may join."""
         table = check_table(self, X, reset=True)
+        warn_of_other_order(table, sample_weight=sample_weight)
         weights = read_weights(sample_weight, table.shape[0])
         declared = declared_types(table, getattr(selector, "discrete_features", "auto"))
         excluded = table.positions(getattr(selector, "exclude", None), "exclude")
@@ -215,6 +218,7 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
             )
         check_knowledge(knowledge, table.labels, [table.label(j) for j in excluded])
         declared[excluded] = IGNORED
+        table = with_dates(table, excluded)
         asked = self.weight_type
         if asked == "auto":
             asked = getattr(selector, "weight_type", asked)

@@ -81,6 +81,9 @@ def test_the_default_export_reads_as_the_table_does(container, cells):
         pl.DataFrame({"x": ["a", "b", None, "a"]}, {"x": pl.Categorical}),
         pl.DataFrame({"x": ["a", "b", None, "a"]}, {"x": pl.Enum(["b", "c", "a"])}),
         pa.table({"x": pa.array([5, 6, None, 5]).dictionary_encode()}),
+        pa.table(
+            {"x": pa.array([5, 6, None, 5]).dictionary_encode(null_encoding="encode")}
+        ).to_pandas(types_mapper=pd.ArrowDtype),
     ],
 )
 def test_labels(X):
