@@ -21,7 +21,7 @@ from sklearn.utils.parallel import delayed
 from skmb._criteria import CRITERIA
 from skmb._search import search
 from skmb._sklearn import HasMethods, Interval, fit_context
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 from skmb.selection._choice import (
     choose_eps,
     choose_length,
@@ -240,7 +240,9 @@ class IAMBCV(GrowShrinkSelector):
         rules = self._rules(prepared, self.eps_, None)
         self._select(prepared, rules, refit, self.min_features_)
         refit.call_on_fit_task_end(estimator=self)
-        context.call_on_fit_task_end(estimator=self, X=X, y=y)
+        context.call_on_fit_task_end(
+            estimator=self, X=X, y=y, reconstruction_attributes={}
+        )
         return self
 
     def get_metadata_routing(self) -> MetadataRouter:
