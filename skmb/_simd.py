@@ -14,7 +14,8 @@ from numba.core import cgutils
 
 LANES = 64
 SQUARE = 16
-FLOAT_LANES = 4
+LINE = 8
+"""The floats in a cache line."""
 ROWS = 8
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
@@ -130,23 +131,25 @@ def add_multiples(
     cells.flat[at : at + len(added)] += added
 
 
-def _add_floats(_: Any, sums: Any, at: Any, values: Any, start: Any) -> Any:
-    pointer = ir.VectorType(ir.DoubleType(), FLOAT_LANES).as_pointer()
+def _add_floats(_: Any, sums: Any, at: Any, values: Any, start: Any, n: Any) -> Any:
+    if not isinstance(n, types.IntegerLiteral):
+        return None
+    pointer = ir.VectorType(ir.DoubleType(), n.literal_value).as_pointer()
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         target = builder.bitcast(_address(context, builder, sums, *args[:2]), pointer)
-        source = builder.bitcast(_address(context, builder, values, *args[2:]), pointer)
+        source = builder.bitcast(_address(context, builder, values, *args[2:4]), pointer)
         loaded = builder.load(target, align=8), builder.load(source, align=8)
         builder.store(builder.fadd(*loaded), target, align=8)
         return context.get_dummy_value()
 
-    return types.void(sums, types.intp, values, types.intp), generate
+    return types.void(sums, types.intp, values, types.intp, n), generate
 
 
 @_compiled_as(_add_floats)
-def add_floats(sums: np.ndarray, at: int, values: np.ndarray, start: int) -> None:
-    """For k below `FLOAT_LANES`, do ``sums.flat[at + k] += values.flat[start + k]``."""
-    sums.flat[at : at + FLOAT_LANES] += values.flat[start : start + FLOAT_LANES]
+def add_floats(sums: np.ndarray, at: int, values: np.ndarray, start: int, n: int) -> None:
+    """For k below a constant `n`, do ``sums.flat[at + k] += values.flat[start + k]``."""
+    sums.flat[at : at + n] += values.flat[start : start + n]
 
 
 def _add_matches(

@@ -131,7 +131,7 @@ class _Encoder:
         else:
             cells = np.ascontiguousarray(values[:, batch].T)
         features, starts = features[batch], np.arange(len(batch) + 1) * len(matrix)
-        order = np.argsort(cells, axis=1) + starts[:-1, None]
+        order = _argsort(cells) + starts[:-1, None]
         weights = np.tile(self.columns.row_weights, len(batch))
         ranks = self._rank(cells.ravel(), weights, order, starts, features)
         ranks = ranks.reshape(cells.shape)
@@ -201,6 +201,13 @@ class _Encoder:
         columns.has_missing[features], columns.constant[features] = found[2:4]
         columns.point_masses[features] = found[4]
         return ranks
+
+
+def _argsort(cells: np.ndarray) -> np.ndarray:
+    """Order each row, with NaN last. numpy is six times slower if it meets one."""
+    if not (missing := cells != cells).any() or np.isposinf(cells).any():
+        return np.argsort(cells, axis=1)
+    return np.argsort(np.where(missing, np.inf, cells), axis=1)
 
 
 @lean_kernel

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from skmb._columns._codes import MAX_NARROW_LEVELS, Codes
-from skmb._stats import add_entries, add_rows
+from skmb._stats import add_entries, add_rows, in_lines
 from skmb._threads import thread_map
 
 Result = TypeVar("Result")
@@ -31,6 +31,8 @@ def map_level_sums(
 
     ``sums[i, level]`` adds up the rows of `values` where ``batch[i]`` has that level.
     """
+    lines = in_lines(*values.shape)
+    lines[:, : values.shape[1]] = values
     wide = columns.n_levels[features] > MAX_NARROW_LEVELS
     batches = list(features[wide, None])
     mostly_zero = columns.nonzero.held[features]
@@ -38,16 +40,16 @@ def map_level_sums(
         # Neighbors in this order have about as many levels, and need little padding.
         narrow, start = narrow[np.argsort(-columns.n_levels[narrow], kind="stable")], 0
         while start < len(narrow):
-            each = columns.n_levels[narrow[start]] * max(values.shape[1], 1)
+            each = columns.n_levels[narrow[start]] * max(lines.shape[1], 1)
             batches.append(narrow[start : start + max(_SUMS_A_PASS // each, 4)])
             start += len(batches[-1])
-    values = np.ascontiguousarray(values, np.float64)
-    total = cache(lambda: np.ones(len(values)) @ values)
+    total = cache(lambda: np.ones(len(lines)) @ lines)
     if len(features) * values.size < 1e7:
         n_threads = 1
 
     def run(batch: np.ndarray) -> Result:
-        return function(batch, _level_sums(columns, batch, values, total))
+        sums = _level_sums(columns, batch, lines, total)
+        return function(batch, sums[..., : values.shape[1]])
 
     return thread_map(run, batches, n_threads)
 
@@ -59,7 +61,7 @@ def _level_sums(
     total: Callable[[], np.ndarray],
 ) -> np.ndarray:
     n_levels = columns.n_levels[batch[0]]
-    sums = np.zeros((len(batch), n_levels, values.shape[1]))
+    sums = in_lines(len(batch), n_levels, values.shape[1])
     if batch[0] in columns.wide:
         add_entries(columns.wide[batch[0]], np.arange(len(values)), values, sums)
     elif columns.nonzero.held[batch[0]]:

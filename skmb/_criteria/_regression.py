@@ -27,7 +27,7 @@ from skmb._search import Criterion, Evidence, Pair, ties
 from skmb._stats import log_harmonic_mean, log_tail
 
 # Up to this many features are all confirmed, and of more, a batch at a time.
-_FEW, _BATCH = 10, 4
+_FEW, _BATCH = 10, 2
 # Of a member with more than this share of the deviance left, Wald's estimate is poor.
 _STRONG = 0.1
 # Below this ln p, a p-value is 0 whichever test gives it.
@@ -221,9 +221,9 @@ class Regression(Criterion):
 
 
 def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:
-    """Replace deviances and ln p by `exact` ones, until the best two are exact."""
+    """Replace deviances and ln p by `exact` ones, until the best one is exact."""
     screened, rough = found[1].copy(), np.ones(found.shape[1], bool)
-    while rough[(order := np.argsort(found[1].round(9), kind="stable"))[:2]].any():
+    while rough[(order := np.argsort(found[1].round(9), kind="stable"))[0]]:
         places = order[rough[order]][:_BATCH]
         for place, result in zip(places, exact(places).T, strict=True):
             # Copies share one result, however many they are.

@@ -136,7 +136,7 @@ def _fill(
         if inside[row, _N] > 0:
             for j in range(len(features)):
                 level = starts[j] + codes[row, np.uint64(features[j])]
-                add_floats(histogram, 4 * level, inside, 4 * row)
+                add_floats(histogram, 4 * level, inside, 4 * row, 4)
 
 
 @subroutine

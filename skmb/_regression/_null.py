@@ -74,7 +74,8 @@ class Null:
     decorrelation: np.ndarray
     """Makes the outputs' z-scores independent. It has a row for each that is left."""
     collinear: float
-    importance: bool
+    follows_y: bool
+    """Whether a row's variance may depend on its own y: by its weight, or its time."""
 
     @classmethod
     def of(
@@ -102,7 +103,7 @@ class Null:
             decorrelation[decorrelation.any(axis=1)],
             # Exact values have no rounding to mistake for something new.
             1e-9 if linear else COLLINEAR,
-            sample.target.study.importance,
+            sample.target.study.importance or sample.target.study.survival,
         )
 
     def rows(self, part: Part) -> Rows:
@@ -125,9 +126,9 @@ class Null:
             dispersions = np.maximum(dispersions, _LEAST_VARIANCE)
         # A rare modifier's own rows are fitted exactly, and say nothing of the others.
         dispersions = np.maximum(dispersions, dispersions[0])
-        if self.importance:
-            # Weights may go by y. A rare value that no heavy row happens to have
-            # would then seem to have a score of next to no variance.
+        if self.follows_y:
+            # A rare value that no heavy or long-lived row happens to have would seem
+            # to have a score of next to no variance.
             sums = np.maximum(sums, expected)
         return sums * dispersions
 

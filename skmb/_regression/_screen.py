@@ -13,8 +13,8 @@ from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Store, Terms
 from skmb._stats import gram_schmidt
 
-# Terms whose products with all candidates are taken in one pass, which bounds memory.
-_TERMS_A_PASS = 32
+# To bound memory: the new terms of one pass, and the features of one call to test.
+_TERMS_A_PASS, _FEATURES_A_TEST = 32, 4096
 
 
 class Screen:
@@ -38,7 +38,8 @@ class Screen:
 
     def scan(self, null: Null, features: np.ndarray) -> np.ndarray:
         """Return the deviance and ln p of each of the sorted `features`."""
-        return self.without(null, features, np.empty(0, int))
+        chunks = np.array_split(features, len(features) // _FEATURES_A_TEST + 1)
+        return np.hstack([self.without(null, each, np.empty(0, int)) for each in chunks])
 
     def without(self, null: Null, features: np.ndarray, gone: np.ndarray) -> np.ndarray:
         """Do as `scan`, about as if the model lacked its terms at the places `gone`."""
@@ -145,8 +146,7 @@ def _sums(
         responses, variances, expected = null.rows(part)
         stacked = [variances[0], responses.reshape(-1, len(part.weights)), *stacked]
         q = null.model.n_outputs
-    variables = np.empty((len(part.weights), sum(map(len, stacked))))
-    np.concatenate(stacked, out=variables.T)
+    variables = np.concatenate(stacked).T
     sums = [batch.sums(variables, q, part) for batch in batches]
     flat = [each.reshape(-1, variables.shape[1]) for each in sums]
     return np.concatenate([np.empty((0, variables.shape[1])), *flat]), expected

@@ -121,7 +121,7 @@ class Store:
 
     def times(self, places: np.ndarray, variables: np.ndarray) -> np.ndarray:
         """Return ``variables @ self.take(places).T``, with no copy of the rows."""
-        return (self._rows[: places.max() + 1] @ variables.T)[places].T
+        return (variables @ self._rows[: places.max() + 1].T)[:, places]
 
     def combined(self, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
         """Return ``coefficients @ self.take(places)``, with no copy of the rows."""

@@ -29,7 +29,7 @@ from skmb._stats._counting._packing import MOST_PACKED_LEVELS, Packed, pack
 from skmb._stats._counting._scans import scan_column, scan_dense, scan_sparse
 from skmb._stats._counting._strata import Strata
 from skmb._stats._gram_schmidt import gram_schmidt
-from skmb._stats._level_sums import add_entries, add_rows
+from skmb._stats._level_sums import add_entries, add_rows, in_lines
 from skmb._stats._likelihoods._base import Derivatives, Likelihood
 from skmb._stats._likelihoods._cox import Cox
 from skmb._stats._likelihoods._gaussian import Gaussian
@@ -69,6 +69,7 @@ __all__ = [
     "distinct",
     "edges_at",
     "gram_schmidt",
+    "in_lines",
     "is_binned",
     "cumulant_ratios",
     "level_terms",

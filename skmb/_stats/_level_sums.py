@@ -1,19 +1,32 @@
 """Add up the values of rows within the levels of columns."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
 from skmb._jit import lean_kernel
-from skmb._simd import FLOAT_LANES, add_floats, prefetch
+from skmb._simd import LINE, add_floats, prefetch
 
 # Rows by which the loading of codes runs ahead.
 _AHEAD = 8
 
 
+def in_lines(*shape: int) -> np.ndarray:
+    """Return zeros whose last axis is padded to whole cache lines, and starts on one.
+
+    A row then adds to a level's sums in one instruction for each line.
+    """
+    shape = *shape[:-1], shape[-1] + -shape[-1] % LINE
+    room = np.zeros(math.prod(shape) + LINE)
+    start = -room.ctypes.data // room.itemsize % LINE
+    return room[start : start + math.prod(shape)].reshape(shape)
+
+
 def add_rows(
     codes: np.ndarray, batch: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Add each row of `values` to ``sums[i, level]``. All arrays are C-ordered."""
+    """Add each row of `values` to ``sums[i, level]``. Both come from `in_lines`."""
     starts = np.empty(len(batch), np.int64)
     _add_rows(codes, batch, values, sums.shape[1], starts, sums.reshape(-1))
 
@@ -28,7 +41,6 @@ def _add_rows(
     flat: np.ndarray,
 ) -> None:
     n_rows, width = values.shape
-    in_vectors = width - width % FLOAT_LANES
     for row in range(n_rows):
         ahead = (row + _AHEAD) * codes.shape[1]  # Past the end, this does no harm.
         for i in range(len(batch)):
@@ -36,13 +48,9 @@ def _add_rows(
             level = np.int64(codes[row, np.uint64(batch[i])])
             starts[i] = (i * n_levels + level) * width
         # The long loop goes innermost, and unsigned indices spare a check for sign.
-        for k in range(0, in_vectors, FLOAT_LANES):
+        for k in range(0, width, LINE):
             for start in starts:
-                add_floats(flat, start + k, values, row * width + k)
-        for k in range(in_vectors, width):
-            value = values[row, k]
-            for start in starts:
-                flat[np.uint64(start + k)] += value
+                add_floats(flat, start + k, values, row * width + k, LINE)
 
 
 def add_entries(

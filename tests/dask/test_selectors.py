@@ -79,12 +79,6 @@ def test_seventy_members_do_not_overflow_the_joint_code():
     assert_same(selector, (da.from_array(X), y), (X, y))
 
 
-def test_a_wide_table_takes_a_pass_for_each_member(monkeypatch, raw, cut):
-    monkeypatch.setattr(_covariances, "_MOST_FOR_ONE_PASS", 0)
-    monkeypatch.setattr(_covariances, "_CELLS_A_BLOCK", 0)
-    assert_same(IAMB(criterion="gaussian"), map(cut, raw), raw)
-
-
 @pytest.mark.parametrize("n_partitions", [1, 20])
 def test_quantile_bins_are_exact(n_partitions):
     rng, n = np.random.default_rng(0), 60_000

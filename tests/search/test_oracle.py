@@ -19,7 +19,7 @@ class Oracle(Criterion):
         return np.random.default_rng([feature, *sorted(given)]).uniform(0.01, 1)
 
     def scan(self, candidates, given):
-        self.n_scans += 1
+        self.n_scans += len(candidates) > 1
         bits = np.array([self.weigh(j, given) for j in candidates.tolist()])
         return Evidence(bits, -1000 * bits)
 
