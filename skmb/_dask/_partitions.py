@@ -62,14 +62,15 @@ class Partitions:
 
         Without a cluster they would pile up in this process, and so go to files.
         """
-        from dask.distributed import get_client
+        from dask.base import get_scheduler
+        from dask.distributed import Client
 
-        try:
-            client = get_client()
-        except ValueError:
-            folder = _Folder()
-            return Partitions(self.map(folder.save).compute()).map(folder.load)
-        return Partitions(client.persist(list(self.delayed)))
+        # The config can name another scheduler, which could not read a client's data.
+        client = getattr(get_scheduler(), "__self__", None)
+        if isinstance(client, Client):
+            return Partitions(client.persist(list(self.delayed)))
+        folder = _Folder()
+        return Partitions(self.map(folder.save).compute()).map(folder.load)
 
 
 class _Folder:

@@ -2,6 +2,7 @@
 
 import time
 
+import dask
 import dask.dataframe as dd
 import joblib
 import pytest
@@ -28,6 +29,8 @@ def test_on_two_worker_processes(raw, tmp_path, monkeypatch):
         check_same(make_pipeline(IAMB(criterion="gaussian")), lazy, (X, y))
         steps = make_pipeline(MDLPDiscretizer(), IAMB(criterion="table"))
         check_same(steps, lazy, (X, y))
+        with dask.config.set(scheduler="threads"):
+            check_same(make_pipeline(IAMB(max_features=1)), lazy, (X, y))
         check_grid_search(client, X[["float", "flag", "late"]], y)
         check_restart(client, monkeypatch, lazy, (X, y))
 
