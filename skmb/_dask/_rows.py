@@ -1,6 +1,7 @@
 """Pair each partition of X with its rows of y and of the weights, by position."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from skmb._columns import (
     read_weights,
 )
 from skmb._dask._partitions import Partitions
-from skmb._dask._table import DaskTable, by_name
+from skmb._dask._table import DaskTable, as_declared, in_declared_units
 
 # What Dask calls the steps after which the order of rows can differ from run to run.
 # The exceptions are those of indexing an array with a list.
@@ -58,7 +59,9 @@ def _read_weights(weights: Any) -> Table:
 
 def _read_vector(vector: Any, name: str) -> Table:
     if not is_dask(vector):
-        return read_vector(vector)
+        # As a frame, a Series keeps the index that `_sorted_alike` needs.
+        indexed = isinstance(vector, pd.Series)
+        return read_vector(vector.to_frame() if indexed else vector)
     n_dimensions = getattr(vector, "ndim", 0) if hasattr(vector, "_meta") else 0
     if n_dimensions == 1:
         vector = vector.to_frame() if hasattr(vector, "to_frame") else vector[:, None]
@@ -97,16 +100,19 @@ def pair_rows(
     else:
         if any(map(_is_shuffled, [table, *vectors.values()])):
             raise _unpaired(vectors)
+        vectors = {name: _sorted_alike(table, v, name) for name, v in vectors.items()}
         starts = _starts(table)
         pieces = [_recut(vector, starts, name) for name, vector in vectors.items()]
         blocks = zip(table.blocks.delayed, *pieces, strict=True)
         bundles = [dask.delayed(_bundle)(*bundle) for bundle in blocks]
     scalar = sample_weight if np.isscalar(sample_weight) else None
-    return Partitions(bundles).map(_read_rows, table.native, list(vectors), scalar)
+    y_meta = target.native if isinstance(target, DaskTable) else None
+    arguments = table.native, y_meta, list(vectors), scalar
+    return Partitions(bundles).map(_read_rows, *arguments)
 
 
-def _shuffles(expression: Any) -> frozenset[str]:
-    """Return the names of the shuffles that the rows of a frame have been through."""
+def _history(expression: Any) -> Iterator[Any]:
+    """Yield the steps that the rows of a frame have been through."""
     seen, pending = set(), [expression]
     while pending:
         step = pending.pop()
@@ -114,7 +120,48 @@ def _shuffles(expression: Any) -> frozenset[str]:
         if step._name not in seen and getattr(step, "ndim", 0) > 0:
             seen.add(step._name)
             pending += step.dependencies()
-    return frozenset(filter(_SHUFFLE.search, seen))
+            yield step
+
+
+def _shuffles(expression: Any) -> frozenset[str]:
+    names = (step._name for step in _history(expression))
+    return frozenset(filter(_SHUFFLE.search, names))
+
+
+def _sorted_alike(table: DaskTable, vector: Table, name: str) -> Table:
+    """Give a vector in memory the order that ``from_pandas`` gave the rows of X."""
+    if isinstance(vector, DaskTable) or not table.is_frame:
+        return vector
+    if not (unsorted := _indexes_before_sorting(table, vector.shape[0])):
+        return vector
+    if isinstance(vector.native, pd.DataFrame):
+        index = vector.native.index
+        positions = pd.Series(np.arange(len(index)), index)
+        if all(map(index.equals, unsorted)):
+            return vector.take_rows(positions.sort_index().to_numpy())
+        # A default index is in order whatever the order of its rows.
+        labelled = not index.equals(pd.RangeIndex(len(index)))
+        if labelled and all(index.equals(each.sort_values()) for each in unsorted):
+            return vector
+    raise ValueError(
+        f"The rows of X cannot be paired with those of {name}: from_pandas sorted X "
+        f"by its index, and {name} does not have that index. Put {name} in the frame "
+        "before that step, or pass sort=False to from_pandas."
+    )
+
+
+def _indexes_before_sorting(table: DaskTable, n_rows: int) -> list[pd.Index]:
+    from dask.dataframe.dask_expr.io import FromPandas
+
+    sources = (s for s in _history(table.lazy.expr) if isinstance(s, FromPandas))
+    return [
+        index
+        for source in sources
+        if source.sort
+        and not (index := source.operand("frame").index).is_monotonic_increasing
+        # A small table to look values up in has no say in the order of the rows.
+        and (source.npartitions > 1 or len(index) >= n_rows)
+    ]
 
 
 def _is_shuffled(table: Table) -> bool:
@@ -197,7 +244,11 @@ def _join(start: int, stop: int, *blocks: Any) -> Any:
 
 
 def _read_rows(
-    meta: Any, names: list[str], scalar_weight: Any, bundle: tuple[Any, ...]
+    meta: Any,
+    y_meta: Any,
+    names: list[str],
+    scalar_weight: Any,
+    bundle: tuple[Any, ...],
 ) -> Rows | None:
     X, vectors = bundle[0], dict(zip(names, bundle[1:], strict=True))
     n_rows = X.shape[0]
@@ -209,7 +260,9 @@ def _read_rows(
         )
     if n_rows == 0:
         return None
-    table = read_table(by_name(meta, X))
+    table = read_table(as_declared(meta, X))
+    if y_meta is not None:
+        vectors["y"] = in_declared_units(y_meta, vectors["y"])
     try:
         target = check_target(None, vectors["y"], n_rows) if "y" in names else None
         weighted = "sample_weight" in names

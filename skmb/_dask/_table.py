@@ -78,8 +78,33 @@ class DaskTable(Table):
         return self.lazy.map_blocks(recode, dtype=meta.dtype)
 
 
-def by_name(meta: Any, block: Any) -> Any:
-    """Return a partition with its columns in the order that the collection declares."""
+def as_declared(meta: Any, block: Any) -> Any:
+    """Return a partition with the collection's order of columns and units of time."""
+    return in_declared_units(meta, _by_name(meta, block))
+
+
+def in_declared_units(meta: Any, block: Any) -> Any:
+    """Times are read as ticks, and Dask leaves those of each file in its own unit."""
+    if not isinstance(block, pd.DataFrame):
+        return block
+    for j, (declared, own) in enumerate(zip(meta.dtypes, block.dtypes, strict=True)):
+        if declared.kind in "mM" and own.kind == declared.kind and own != declared:
+            block = block.copy(deep=False)
+            block.isetitem(j, _in_unit(block.iloc[:, j], meta.iloc[:, j].dt.unit))
+    return block
+
+
+def _in_unit(times: pd.Series, unit: str) -> pd.Series:
+    try:
+        return times.dt.as_unit(unit)
+    except ValueError as error:
+        raise ValueError(
+            f"Column {times.name!r} has times in several units, and some do not fit "
+            f"in the {unit!r} that Dask declares. Give it one unit with astype."
+        ) from error
+
+
+def _by_name(meta: Any, block: Any) -> Any:
     if not isinstance(block, pd.DataFrame) or block.columns.equals(meta.columns):
         return block
     if lacking := [name for name in meta.columns if name not in block.columns]:
@@ -91,7 +116,7 @@ def by_name(meta: Any, block: Any) -> Any:
 
 
 def _read_block(meta: Any, block: Any) -> Table | None:
-    return read_table(by_name(meta, block)) if block.shape[0] else None
+    return read_table(as_declared(meta, block)) if block.shape[0] else None
 
 
 def _kinds(positions: set[int], table: Table) -> set[tuple[int, str]]:
@@ -105,7 +130,7 @@ def _union(sets: list[set[Any]]) -> set[Any]:
 
 def _recode(meta: Any, recoders: Mapping[int, Recoder], block: Any) -> Any:
     output = "pandas" if isinstance(meta, pd.DataFrame) else "default"
-    return wrap_table(by_name(meta, block)).export(output, recoders)
+    return wrap_table(as_declared(meta, block)).export(output, recoders)
 
 
 def read_dask_table(X: Any) -> Table:
