@@ -8,7 +8,7 @@ import pandas as pd
 
 from skmb._columns import Study, Table
 from skmb._dask._partitions import Partitions
-from skmb._dask._quantiles import QuantileCuts, agree_on_bins
+from skmb._dask._quantiles import QuantileCuts, agree_on_bins, level_coder
 from skmb._dask._shards import Encoder, Shard, Shards
 from skmb._dask._summary import Summary, floats
 from skmb._dask._survey import Survey
@@ -103,7 +103,7 @@ def encode_partitions(
 
     def encoder(at: slice) -> Encoder:
         coders: dict[int, Any] = {
-            j - at.start: bins[j].codes if continuous[j] else summaries[j].ranks
+            j - at.start: bins[j].codes if continuous[j] else level_coder(summaries[j])
             for j in range(at.start, at.stop)
             if not constant[j]
         }

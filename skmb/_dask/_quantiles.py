@@ -1,10 +1,11 @@
 """Agree on the quantile bins of continuous columns."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from skmb._columns import Column
+from skmb._columns import MAX_DISCRETE_VALUES, Column
 from skmb._dask._partitions import Partitions
 from skmb._dask._rows import Rows
 from skmb._dask._summary import Summary, floats
@@ -31,6 +32,17 @@ class QuantileCuts(NamedTuple):
         codes = np.empty(len(column.values), np.uint8)
         _count_starts(floats(column, self.origin), self.starts, codes)
         return codes
+
+
+def level_coder(summary: Summary) -> Callable[[Column], np.ndarray]:
+    """Return the `ranks` of a discrete column, or quicker cuts with the same codes."""
+    if summary.kind == "label" or len(summary.tally.values) > MAX_DISCRETE_VALUES:
+        return summary.ranks
+    levels = floats(summary.tallied, summary.origin)
+    # Whole numbers that are far apart can be too fine for floats.
+    if (levels[1:] == levels[:-1]).any():
+        return summary.ranks
+    return QuantileCuts(summary.origin, levels[1:], 0).codes
 
 
 def tally_size(n_bins: int) -> int:

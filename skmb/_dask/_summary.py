@@ -53,8 +53,9 @@ class Summary(NamedTuple):
         if column.labels is not None:
             sizes = np.bincount(values, weights).astype(np.float64)
             used = np.flatnonzero(sizes)
-            tally = Tally(np.asarray(column.labels[used], object), sizes[used])
-            orders = frozenset([tuple(column.labels) if column.ranked else ()])
+            labels = np.asarray(column.labels, object)
+            tally = Tally(labels[used], sizes[used])
+            orders = frozenset([tuple(labels) if column.ranked else ()])
             return cls("label", _within_limit(request, tally), n_missing, orders=orders)
         if request.discrete or not column.ordered:
             tally = Tally.of(values, weights, len(values))
@@ -91,8 +92,7 @@ class Summary(NamedTuple):
             tally = Tally.merge(list(tallies), len(tallies) * MAX_LEVELS)
             return cls(kinds[0], _within_limit(request, tally), n_missing)
         merged = cls(kinds[0], Tally.merge(list(tallies), request.size), n_missing)
-        origins = [np.array([each.origin or 0]) for each in filled]
-        shifts = [floats(Column("number", own), merged.origin)[0] for own in origins]
+        shifts = [float(int(s.origin or 0) - int(merged.origin or 0)) for s in filled]
         sizes = np.array([each.weights.sum() for each in tallies])
         mean, between = merged._moments(np.add(means, shifts), sizes)
         within = math.hypot(*np.sqrt(sizes / sizes.sum()) * spreads)
@@ -120,19 +120,22 @@ class Summary(NamedTuple):
         if not self.ranked:
             return Column("number", self.tally.values)
         [order] = self.orders
-        return Column("number", _index(order).get_indexer(_index(self.tally.values)))
+        levels = np.fromiter(order, object, len(order))
+        return Column("number", _places(levels, self.tally.values))
 
     def _moments(
         self, values: np.ndarray, weights: np.ndarray | None
     ) -> tuple[float, float]:
         """Return the mean and deviation of some `floats`, or NaN beside infinity."""
         # In units of the largest value, squares cannot overflow.
-        unit = np.abs(floats(self.tallied, self.origin)[[0, -1]]).max() or 1.0
+        ends = Column("number", self.tally.values[[0, -1]])
+        unit = np.abs(floats(ends, self.origin)).max() or 1.0
         if unit == np.inf:
             return np.nan, np.nan
         scaled = values / unit
-        mean = np.average(scaled, weights=weights)
-        deviation = np.sqrt(np.average((scaled - mean) ** 2, weights=weights))
+        mean = _average(scaled, weights)
+        scaled -= mean
+        deviation = np.sqrt(_average(np.square(scaled, out=scaled), weights))
         return float(mean * unit), float(deviation * unit)
 
     def ranks(self, column: Column) -> np.ndarray:
@@ -141,7 +144,7 @@ class Summary(NamedTuple):
         if column.blank:
             return np.full(len(column.values), len(levels))
         if column.labels is not None:
-            places = _index(levels).get_indexer(_index(column.labels))
+            places = _places(levels, np.asarray(column.labels, object))
             return np.append(places, len(levels))[column.values]
         ranks = np.searchsorted(levels, column.values)
         if column.missing is not None:
@@ -154,8 +157,15 @@ def floats(column: Column, origin: Any) -> np.ndarray:
     return column.floats() if origin is None else column.distances(origin)
 
 
-def _index(labels: Any) -> pd.Index:
-    return pd.Index(labels, dtype=object, tupleize_cols=False)
+def _average(values: np.ndarray, weights: np.ndarray | None) -> float:
+    if weights is None:
+        return values.sum() / len(values)
+    return (values * weights).sum() / weights.sum()
+
+
+def _places(levels: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return where each label is among distinct `levels`, without a costly Index."""
+    return pd.factorize(np.concatenate([levels, labels]))[0][len(levels) :]
 
 
 def _within_limit(request: Request, tally: Tally) -> Tally:

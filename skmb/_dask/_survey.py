@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skmb._columns import (
     CONTINUOUS,
@@ -52,7 +53,7 @@ def survey(
         for j in np.flatnonzero(declared != IGNORED).tolist()
     }
     n_rows, read = rows.map(_summarize, requests).reduce(_merge, requests)
-    summaries = [read.get(j, _UNREAD) for j in range(width + 1)]
+    summaries = [_weighed_in(float, read.get(j, _UNREAD)) for j in range(width + 1)]
     n = float(summaries[-1].tally.weights.sum())
 
     _warn_of_orders([labels[j] for j in read if len(read[j].orders) > 1])
@@ -83,7 +84,20 @@ def _summarize(requests: dict[int, Request], rows: Rows) -> _Found:
         j: Summary.of(request, rows.column(j), rows.weights)
         for j, request in requests.items()
     }
+    if rows.weights is None:
+        summaries = {j: _with_narrow_counts(each) for j, each in summaries.items()}
     return rows.table.shape[0], summaries
+
+
+def _with_narrow_counts(summary: Summary) -> Summary:
+    """Nearly halve what waits on the workers to be merged, and moves between them."""
+    most = int(summary.tally.weights.max(initial=0))
+    return _weighed_in(np.min_scalar_type(most), summary)
+
+
+def _weighed_in(dtype: DTypeLike, summary: Summary) -> Summary:
+    weights = summary.tally.weights.astype(dtype)
+    return summary._replace(tally=summary.tally._replace(weights=weights))
 
 
 def _merge(requests: dict[int, Request], found: list[_Found]) -> _Found:
