@@ -111,7 +111,9 @@ def encode_partitions(
 
     width = len(summaries) - 1
     sides = slice(0, width), slice(width, width + 1)
-    shards = Shards(found.rows, [encoder(at) for at in sides], continuous[:width])
+    # A row takes a byte for each code, and about ten floats that are held.
+    rows = replace(found.rows, cached_bytes=found.n_rows * (width + 80))
+    shards = Shards(rows, [encoder(at) for at in sides], continuous[:width])
     columns, target = (
         PartitionedColumns(
             table=table,

@@ -17,7 +17,7 @@ from skmb._columns import (
     read_vector,
     read_weights,
 )
-from skmb._dask._partitions import Partitions
+from skmb._dask._partitions import Partitions, bundle
 from skmb._dask._table import DaskTable, as_declared, in_declared_units
 
 # What Dask calls the steps after which the order of rows can differ from run to run.
@@ -76,8 +76,6 @@ def pair_rows(
     table: DaskTable, target: Table | None, sample_weight: Any = None
 ) -> Partitions:
     """Return the `Rows` of each partition, lazily."""
-    import dask
-
     vectors: dict[str, Any] = {} if target is None else {"y": target}
     if sample_weight is not None and not np.isscalar(sample_weight):
         vectors["sample_weight"] = _read_weights(sample_weight)
@@ -103,8 +101,7 @@ def pair_rows(
         vectors = {name: _sorted_alike(table, v, name) for name, v in vectors.items()}
         starts = _starts(table)
         pieces = [_recut(vector, starts, name) for name, vector in vectors.items()]
-        blocks = zip(table.blocks.delayed, *pieces, strict=True)
-        bundles = [dask.delayed(_bundle)(*bundle) for bundle in blocks]
+        bundles = bundle(list(zip(table.blocks.delayed, *pieces, strict=True)))
     scalar = sample_weight if np.isscalar(sample_weight) else None
     y_meta = target.native if isinstance(target, DaskTable) else None
     arguments = table.native, y_meta, list(vectors), scalar
@@ -248,14 +245,14 @@ def _read_rows(
     y_meta: Any,
     names: list[str],
     scalar_weight: Any,
-    bundle: tuple[Any, ...],
+    blocks: tuple[Any, ...],
 ) -> Rows | None:
-    X, vectors = bundle[0], dict(zip(names, bundle[1:], strict=True))
+    X, vectors = blocks[0], dict(zip(names, blocks[1:], strict=True))
     n_rows = X.shape[0]
-    if any(block.shape[0] != n_rows for block in bundle):
+    if any(block.shape[0] != n_rows for block in blocks):
         raise ValueError(
             f"A partition of X has {n_rows} rows, but that of y or sample_weight has "
-            f"{' and '.join(str(block.shape[0]) for block in bundle[1:])}. Take them "
+            f"{' and '.join(str(block.shape[0]) for block in blocks[1:])}. Take them "
             "all from one Dask DataFrame, so that their partitions match."
         )
     if n_rows == 0:

@@ -1,12 +1,13 @@
 """Fits on two worker processes."""
 
 import time
+from collections import Counter
 
 import dask
 import dask.dataframe as dd
 import joblib
 import pytest
-from dask.distributed import Client, LocalCluster
+from dask.distributed import Client, LocalCluster, get_task_stream
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
@@ -14,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from skmb import IAMB, MDLPDiscretizer, QuantileDiscretizer
+from skmb._dask import _contingency
 from skmb._dask._sample import PartitionedSample
 
 
@@ -31,6 +33,7 @@ def test_on_two_worker_processes(raw, tmp_path, monkeypatch):
         check_same(steps, lazy, (X, y))
         with dask.config.set(scheduler="threads"):
             check_same(make_pipeline(IAMB(max_features=1)), lazy, (X, y))
+        check_batches(client, monkeypatch, X[["float", "flag", "text"]], y)
         check_grid_search(client, X[["float", "flag", "late"]], y)
         check_restart(client, monkeypatch, lazy, (X, y))
 
@@ -40,6 +43,22 @@ def check_same(steps, lazy, in_memory):
     found, expected = clone(steps).fit(*lazy)[-1], clone(steps).fit(*in_memory)[-1]
     assert found.blanket_ == expected.blanket_ != []
     assert_allclose(found.scores_, expected.scores_, rtol=1e-7, atol=1e-10)
+
+
+def check_batches(client, monkeypatch, X, y):
+    """Many small partitions, of which those at the start have no rows."""
+    lazy = dd.from_pandas(X.assign(outcome=y), npartitions=35)
+    lazy, X, y = lazy.map_partitions(lambda rows: rows.loc[500:]), X[500:], y[500:]
+    fits = (lazy.drop(columns="outcome"), lazy["outcome"]), (X, y)
+    with get_task_stream(client) as stream:
+        check_same(make_pipeline(IAMB(max_features=1)), *fits)
+    rounds = Counter(task["key"][0] for task in stream.data)
+    assert {n for name, n in rounds.items() if name.startswith("total")} == {9}
+
+    with monkeypatch.context() as patch:
+        # Counts that are dealt over several tasks take the partitions one by one.
+        patch.setattr(_contingency, "_CELLS_A_SHARE", 20)
+        check_same(make_pipeline(IAMB(criterion="table")), *fits)
 
 
 def check_grid_search(client, X, y):
@@ -66,7 +85,7 @@ def check_restart(client, monkeypatch, lazy, in_memory):
         rounds.append(function)
         if len(rounds) == 30:
             worker, keys = max(client.has_what().items(), key=lambda held: len(held[1]))
-            lost.extend(key for key in keys if str(key).startswith("encode"))
+            lost.extend(key for key in keys if "encode" in str(key))
             client.restart_workers([worker])
         return total(self, function, *arguments)
 
