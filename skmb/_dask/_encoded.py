@@ -8,7 +8,7 @@ import pandas as pd
 
 from skmb._columns import Study, Table
 from skmb._dask._partitions import Partitions
-from skmb._dask._quantiles import QuantileCuts, agree_on_bins
+from skmb._dask._quantiles import QuantileCuts, agree_on_bins, level_coder
 from skmb._dask._shards import Encoder, Shard, Shards
 from skmb._dask._summary import Summary, floats
 from skmb._dask._survey import Survey
@@ -107,7 +107,7 @@ def encode_partitions(
 
     def encoder(at: slice) -> Encoder:
         coders: dict[int, Any] = {
-            j - at.start: bins[j].codes if continuous[j] else summaries[j].ranks
+            j - at.start: bins[j].codes if continuous[j] else level_coder(summaries[j])
             for j in range(at.start, at.stop)
             if not constant[j]
         }
@@ -115,7 +115,9 @@ def encode_partitions(
 
     width = len(summaries) - 1
     sides = slice(0, width), slice(width, width + 1)
-    shards = Shards(found.rows, [encoder(at) for at in sides], continuous[:width])
+    # A row takes a byte for each code, and about ten floats that are held.
+    rows = replace(found.rows, cached_bytes=found.n_rows * (width + 80))
+    shards = Shards(rows, [encoder(at) for at in sides], continuous[:width])
     columns, target = (
         PartitionedColumns(
             table=table,
