@@ -28,7 +28,9 @@ def generated(classes: bool, n_rows: int = 100_000, width: int = 300, seed: int 
     for j in range(1, width):
         X[j] = 0.5 * X[j - 1] + 0.75**0.5 * X[j]
     shapes = itertools.cycle([np.positive, np.tanh, np.abs])
-    true = zip(rng.permutation(width), np.linspace(1, 0.1, N_TRUE), shapes, strict=False)
+    true = zip(
+        rng.permutation(width), np.linspace(1, 0.1, N_TRUE), shapes, strict=False
+    )
     y = sum(weight * shape(X[j]) for j, weight, shape in true)
     y += rng.logistic(size=n_rows) - y.mean()
     return pd.DataFrame(X.T).add_prefix("x"), y > 0 if classes else y

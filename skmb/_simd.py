@@ -138,7 +138,9 @@ def _add_floats(_: Any, sums: Any, at: Any, values: Any, start: Any, n: Any) -> 
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         target = builder.bitcast(_address(context, builder, sums, *args[:2]), pointer)
-        source = builder.bitcast(_address(context, builder, values, *args[2:4]), pointer)
+        source = builder.bitcast(
+            _address(context, builder, values, *args[2:4]), pointer
+        )
         loaded = builder.load(target, align=8), builder.load(source, align=8)
         builder.store(builder.fadd(*loaded), target, align=8)
         return context.get_dummy_value()
@@ -147,7 +149,9 @@ def _add_floats(_: Any, sums: Any, at: Any, values: Any, start: Any, n: Any) -> 
 
 
 @_compiled_as(_add_floats)
-def add_floats(sums: np.ndarray, at: int, values: np.ndarray, start: int, n: int) -> None:
+def add_floats(
+    sums: np.ndarray, at: int, values: np.ndarray, start: int, n: int
+) -> None:
     """For k below a constant `n`, do ``sums.flat[at + k] += values.flat[start + k]``."""
     sums.flat[at : at + n] += values.flat[start : start + n]
 

@@ -4,9 +4,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from skmb.exceptions import EmptyWarning as EmptyWarning
-from skmb.exceptions import InputWarning as InputWarning
-
 
 @contextmanager
 def ignoring(*categories: type[Warning]) -> Iterator[None]:

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from skmb._columns._codes import MAX_NARROW_LEVELS, Codes
-from skmb._stats import add_entries, add_rows, in_lines
+from skmb._stats import add_entries, add_rows, as_lines, in_lines
 from skmb._threads import thread_map
 
 Result = TypeVar("Result")
@@ -31,8 +31,7 @@ def map_level_sums(
 
     ``sums[i, level]`` adds up the rows of `values` where ``batch[i]`` has that level.
     """
-    lines = in_lines(*values.shape)
-    lines[:, : values.shape[1]] = values
+    lines = as_lines(values)
     wide = columns.n_levels[features] > MAX_NARROW_LEVELS
     batches = list(features[wide, None])
     mostly_zero = columns.nonzero.held[features]

@@ -9,7 +9,7 @@ from skmb._columns import ColumnSet
 from skmb._criteria._regression import Regression
 from skmb._regression import Bases, Members, outcomes_of, sample_of
 from skmb._search import Criterion, Evidence, Pair
-from skmb._stats import log_harmonic_mean
+from skmb._stats import log_tail_of_any
 
 
 class AdditiveCriterion(Criterion):
@@ -36,7 +36,10 @@ class AdditiveCriterion(Criterion):
         self._targets = [
             {
                 Regression(
-                    sample, members, scales[-1:] if self._linear else scales, interactions
+                    sample,
+                    members,
+                    scales[-1:] if self._linear else scales,
+                    interactions,
                 ): weight
                 for scales, weight in models.items()
             }
@@ -81,7 +84,7 @@ class AdditiveCriterion(Criterion):
         weights = np.array([w for models in self._targets for w in models.values()])
         firsts = np.cumsum([0, *map(len, self._targets[:-1])])
         return Evidence(
-            bits[firsts].max(axis=0), log_harmonic_mean(log_p, weights[:, None])
+            bits[firsts].max(axis=0), log_tail_of_any(log_p, weights[:, None])
         )
 
 

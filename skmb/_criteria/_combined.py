@@ -11,7 +11,7 @@ from skmb._criteria._additive import AdditiveCriterion
 from skmb._criteria._designs import designs_of
 from skmb._criteria._table import TableCriterion
 from skmb._search import Criterion, Evidence, Pair, Remembering
-from skmb._stats import log_harmonic_mean
+from skmb._stats import log_tail_of_any
 
 # With this many rows to a cell, a model could add only its own mistakes.
 _ROWS_A_CELL = 30
@@ -124,8 +124,11 @@ class CombinedCriterion(Criterion):
         found = np.zeros((2, len(counted)))
         if unsure.any():
             found[:, unsure] = ask_model(unsure)
-        (bits, log_p), weights = found[:, counted], [[_TABLE_WEIGHT], [1 - _TABLE_WEIGHT]]
-        joined = log_harmonic_mean(np.array([table.log_p, log_p]), np.array(weights))
+        (bits, log_p), weights = (
+            found[:, counted],
+            [[_TABLE_WEIGHT], [1 - _TABLE_WEIGHT]],
+        )
+        joined = log_tail_of_any(np.array([table.log_p, log_p]), np.array(weights))
         # An ample table has the bits exactly, whichever test is the clearer.
         found[0, counted] = np.where(ample | (table.log_p < log_p), table.bits, bits)
         found[1, counted] = np.where(alone, table.log_p, joined)

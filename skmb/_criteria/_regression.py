@@ -24,7 +24,7 @@ from skmb._regression import (
     refine,
 )
 from skmb._search import Criterion, Evidence, Pair, ties
-from skmb._stats import log_harmonic_mean, log_tail
+from skmb._stats import log_tail, log_tail_of_any
 
 # Up to this many features are all confirmed, and of more, a batch at a time.
 _FEW, _BATCH = 10, 2
@@ -79,7 +79,10 @@ class Regression(Criterion):
         return evidence(deviances, log_p, self._n)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
-        model, study = self._refined(self._model(tuple(members))), self._sample.target.study
+        model, study = (
+            self._refined(self._model(tuple(members))),
+            self._sample.target.study,
+        )
         places = [model.places_of({member}) for member in members]
         deviances = np.array([model.wald(own) for own in places])
         dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
@@ -88,7 +91,10 @@ class Regression(Criterion):
         def refit(i: int) -> None:
             sure = plain and log_p[i] < _UNDERFLOW and not model.is_exact
             deviances[i], found = self._left_out(model, [members[i]], not sure)
-            log_p[i], rough[i] = log_tail(deviances[i], dof[i]) if sure else found, False
+            log_p[i], rough[i] = (
+                log_tail(deviances[i], dof[i]) if sure else found,
+                False,
+            )
 
         plain = study.groups is None and not study.importance
         left = self._n if model.has_dispersion else 2 * model.loss
@@ -217,7 +223,7 @@ class Regression(Criterion):
         weights[0] = 1
         if lacking := [terms for terms in reduced.terms if terms not in model.terms]:
             model = model.with_terms(lacking).fit(self._sample)
-        return model.deviance_to(reduced.loss), float(log_harmonic_mean(log_p, weights))
+        return model.deviance_to(reduced.loss), float(log_tail_of_any(log_p, weights))
 
 
 def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:

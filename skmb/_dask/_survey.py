@@ -18,7 +18,7 @@ from skmb._dask._partitions import Partitions
 from skmb._dask._rows import Rows
 from skmb._dask._summary import Request, Summary
 from skmb._dask._tally import Tally
-from skmb._warnings import InputWarning
+from skmb.exceptions import InputWarning
 
 _UNREAD = Summary(None, Tally(np.empty(0), np.empty(0)), 0.0)
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skmb._regression import Part
 from skmb._ranking._pool import Pool
 from skmb._ranking._target import Joint
 from skmb._ranking._tree import (
@@ -15,6 +14,7 @@ from skmb._ranking._tree import (
     add_steps,
     grow_tree,
 )
+from skmb._regression import Part
 
 _FEW_ROWS, _MANY_COLUMNS = 400, 100
 # The share of its gains in the bag that a column keeps, whatever the other rows say.

@@ -178,7 +178,10 @@ class _Model:
             return Point(
                 found.loss + ridge * np.vdot(point, point) / 2,
                 ridge * point - found.residuals @ design.T,
-                lambda g: np.linalg.solve(totals * gram + penalty, g[..., None])[..., 0], False
+                lambda g: np.linalg.solve(totals * gram + penalty, g[..., None])[
+                    ..., 0
+                ],
+                False,
             )
 
         start = np.zeros((target.n_outputs, len(design)))

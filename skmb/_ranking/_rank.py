@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from skmb._columns import ColumnSet
-from skmb._regression import Outcome, Part, outcomes_of, sample_of
 from skmb._ranking._boosting import bags, boosted_gains
 from skmb._ranking._linear import Terms, forward_gains
 from skmb._ranking._pool import Kinds, Pool, by_merit, screen_rare
 from skmb._ranking._target import Joint
+from skmb._regression import Outcome, Part, outcomes_of, sample_of
 from skmb._stats import Likelihood
 
 N_BINS = 63

@@ -37,7 +37,9 @@ def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarr
             _sums, null, *residualized
         )
         variances = null.variances(sums, expected)
-        ratios = cumulant_ratios(powers, model.n)[..., None, None] * null.ratios[:, None]
+        ratios = (
+            cumulant_ratios(powers, model.n)[..., None, None] * null.ratios[:, None]
+        )
     else:
         scores, variances, covariance, ratios = sample.total(
             lambda part: scores_over_groups(

@@ -79,7 +79,9 @@ def scores_over_groups(null: Null, x: np.ndarray, part: Part) -> tuple[np.ndarra
         null.model.design(part).rows() * part.weights, part
     )
     free = max(len(sizes) - (design * design).sum(axis=0) @ (1 / sizes), 1 + 1e-9)
-    pooled = (totals**2 * precisions).sum(-1) / ((spreads * precisions).sum(-1) + 1e-300)
+    pooled = (totals**2 * precisions).sum(-1) / (
+        (spreads * precisions).sum(-1) + 1e-300
+    )
     u_between = _sum(means, totals)
     v_between = _sum(means**2, spreads) * pooled * len(sizes) / free
     # What a score explains is no part of the noise, though rounding could make it all.

@@ -122,7 +122,7 @@ def _cell_sums(cells: Cells, exact: Values, part: Part) -> np.ndarray:
     """Sum, in each cell, the weights, the bins, the values and where there are any."""
     assert cells.cuts is not None
     columns, feature = part.columns, cells.feature
-    there = ~np.isnan(columns.values(feature))
+    there = ~np.isnan(part.values(feature))
     each = 1, columns.codes(feature), exact.evaluate(part)[0], there
-    codes, n_cells = cells.codes(part), len(cells.cuts) + columns.n_levels[feature]
-    return np.array([np.bincount(codes, own * part.weights, n_cells) for own in each])
+    n_cells = len(cells.cuts) + columns.n_levels[feature]
+    return cells.sums((own * part.weights for own in each), n_cells, part)

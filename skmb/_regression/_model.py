@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from skmb._regression._design import Design
 from skmb._regression._outcomes import Outcome
 from skmb._regression._sample import Part, Sample
-from skmb._regression._terms import Design, Intercept, Terms
+from skmb._regression._terms import Intercept, Terms
 from skmb._stats import Derivatives, Point, gram_schmidt, minimize, solver
 
 # In nats a row, far below anything that a test could tell.

@@ -123,11 +123,8 @@ def _scores(
     of_blocks, cells = [np.empty((0, 2 * q))], None
     for block in blocks:
         if block.cells is not cells:
-            cells, table = block.cells, block.table
-            codes = cells.codes(part).astype(np.intp)
-            each = [np.bincount(codes, own, table.shape[1]) for own in residuals]
-            each += [np.bincount(codes, own, table.shape[1]) for own in spreads]
-            sums = np.transpose(each)
+            cells = block.cells
+            sums = cells.sums([*residuals, *spreads], block.table.shape[1], part).T
         scores, variances = block.table @ sums[:, :q], block.table**2 @ sums[:, q:]
         of_blocks.append(np.hstack([scores, variances]))
 

@@ -33,6 +33,9 @@ class Part:
         """How many independent rows each one stands for."""
         return np.ones(len(self.weights)) if self.study.importance else self.weights
 
+    def values(self, feature: int) -> np.ndarray:
+        return self.keep_latest("values", feature, lambda: self.columns.values(feature))
+
     def keep(self, owner: Any, make: Callable[["Part"], Kept]) -> Kept:
         """Return ``make(self)``, which is made once while `owner` lives."""
         kept = self._kept.setdefault(owner, {})

@@ -5,13 +5,14 @@ from itertools import pairwise
 import numpy as np
 
 from skmb._regression._bases import Bases, TableBatch, ValueBatch
+from skmb._regression._design import Store
 from skmb._regression._groups import design_effects, intraclass_of
 from skmb._regression._model import Model
 from skmb._regression._null import Null
 from skmb._regression._sample import Part, Sample
 from skmb._regression._statistic import Scores, p_values
-from skmb._regression._terms import Store, Terms
-from skmb._stats import gram_schmidt
+from skmb._regression._terms import Terms
+from skmb._stats import as_lines, gram_schmidt
 
 # To bound memory: the new terms of one pass, and the features of one call to test.
 _TERMS_A_PASS, _FEATURES_A_TEST = 32, 4096
@@ -39,7 +40,9 @@ class Screen:
     def scan(self, null: Null, features: np.ndarray) -> np.ndarray:
         """Return the deviance and ln p of each of the sorted `features`."""
         chunks = np.array_split(features, len(features) // _FEATURES_A_TEST + 1)
-        return np.hstack([self.without(null, each, np.empty(0, int)) for each in chunks])
+        return np.hstack(
+            [self.without(null, each, np.empty(0, int)) for each in chunks]
+        )
 
     def without(self, null: Null, features: np.ndarray, gone: np.ndarray) -> np.ndarray:
         """Do as `scan`, about as if the model lacked its terms at the places `gone`."""
@@ -114,10 +117,13 @@ class Screen:
 
         places = self._products.places(model.terms)
         if not self._terms or model.terms[: len(self._terms)] != self._terms:
-            self._terms, self._unexplained = (), [
-                np.eye(batch.components.shape[1]) * (batch.components >= 0)[:, None]
-                for batch in self._batches
-            ]
+            self._terms, self._unexplained = (
+                (),
+                [
+                    np.eye(batch.components.shape[1]) * (batch.components >= 0)[:, None]
+                    for batch in self._batches
+                ],
+            )
         # What the members explain of a candidate only grows as terms are added.
         directions = model.whitener[sum(each.size for each in self._terms) :]
         self._terms, n_responses = model.terms, len(null.slopes)
@@ -146,7 +152,7 @@ def _sums(
         responses, variances, expected = null.rows(part)
         stacked = [variances[0], responses.reshape(-1, len(part.weights)), *stacked]
         q = null.model.n_outputs
-    variables = np.concatenate(stacked).T
+    variables, width = as_lines(np.concatenate(stacked).T), sum(map(len, stacked))
     sums = [batch.sums(variables, q, part) for batch in batches]
-    flat = [each.reshape(-1, variables.shape[1]) for each in sums]
-    return np.concatenate([np.empty((0, variables.shape[1])), *flat]), expected
+    flat = [each.reshape(-1, each.shape[2])[:, :width] for each in sums]
+    return np.concatenate([np.empty((0, width)), *flat]), expected

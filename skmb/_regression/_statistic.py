@@ -6,7 +6,7 @@ import numpy as np
 
 from skmb._jit import lean_kernel
 from skmb._regression._null import Null
-from skmb._stats import log_harmonic_mean, log_tail, saddlepoint
+from skmb._stats import log_tail, log_tail_of_any, saddlepoint
 
 # The weights of the line, the curve, the levels and the products in a p-value.
 WEIGHTS = np.array([0.83, 0.08, 0.04, 0.05])
@@ -65,7 +65,7 @@ def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
 
     weights = present * WEIGHTS + 1e-300
     best = np.arange(n_candidates), (log_p - np.log(weights)).argmin(axis=1)
-    return np.array([null.model.n * nats[best], log_harmonic_mean(log_p.T, weights.T)])
+    return np.array([null.model.n * nats[best], log_tail_of_any(log_p.T, weights.T)])
 
 
 @lean_kernel

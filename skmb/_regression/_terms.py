@@ -1,6 +1,6 @@
 """Terms: the functions of columns that a regression is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,11 +34,18 @@ class Cells:
     def codes(self, part: Part) -> np.ndarray:
         return part.keep(self, self._codes)
 
+    def sums(
+        self, variables: Iterable[np.ndarray], size: int, part: Part
+    ) -> np.ndarray:
+        """Add up each of `variables` within each of `size` cells."""
+        codes = self.codes(part).astype(np.intp)
+        return np.array([np.bincount(codes, each, size) for each in variables])
+
     def _codes(self, part: Part) -> np.ndarray:
         codes = part.columns.codes(self.feature)
         if self.cuts is not None:
             # Both numbers rise with the value, so their sum tells all cells apart.
-            codes += np.searchsorted(self.cuts, part.columns.values(self.feature))
+            codes += np.searchsorted(self.cuts, part.values(self.feature))
         return codes.astype(np.min_scalar_type(codes.max()))
 
 
@@ -67,7 +74,7 @@ class Values(Terms):
         self._mean, self._deviation, self._limits = mean, deviation, limits
 
     def evaluate(self, part: Part) -> np.ndarray:
-        values = part.columns.values(self.feature).clip(*self._limits)
+        values = part.values(self.feature).clip(*self._limits)
         # Divided first, a difference cannot overflow.
         values = values / self._deviation - self._mean / self._deviation
         values[np.isnan(values)] = 0
@@ -91,65 +98,3 @@ class Product(Terms):
     def evaluate(self, part: Part) -> np.ndarray:
         first, second = (factor.evaluate(part) for factor in self._factors)
         return (first[:, None] * second).reshape(self.size, len(part.weights))
-
-
-class Store:
-    """A row of numbers for each term, in one matrix that grows in place.
-
-    Models that share terms share these rows. No view of them may leave this class.
-    """
-
-    def __init__(self, width: int) -> None:
-        self._rows = np.empty((0, width))
-        self._places: dict[Terms, range] = {}
-
-    def lacking(self, terms: Sequence[Terms]) -> list[Terms]:
-        return [each for each in terms if each not in self._places]
-
-    def add(self, terms: Terms, rows: np.ndarray) -> None:
-        start, width = self._rows.shape
-        self._rows.resize((start + terms.size, width), refcheck=False)
-        self._rows[start:], self._places[terms] = rows, range(start, len(self._rows))
-
-    def places(self, terms: Sequence[Terms]) -> np.ndarray:
-        return np.array([i for each in terms for i in self._places[each]], np.intp)
-
-    def take(self, places: np.ndarray, columns: np.ndarray | None = None) -> np.ndarray:
-        if columns is None:
-            return self._rows[places]
-        return self._rows[np.ix_(places, columns)]
-
-    def times(self, places: np.ndarray, variables: np.ndarray) -> np.ndarray:
-        """Return ``variables @ self.take(places).T``, with no copy of the rows."""
-        return (variables @ self._rows[: places.max() + 1].T)[:, places]
-
-    def combined(self, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-        """Return ``coefficients @ self.take(places)``, with no copy of the rows."""
-        spread = np.zeros((len(coefficients), places.max() + 1))
-        spread[:, places] = coefficients
-        return spread @ self._rows[: spread.shape[1]]
-
-
-class Design:
-    """The values of a model's terms in the rows of a part."""
-
-    def __init__(self, terms: tuple[Terms, ...], part: Part) -> None:
-        self._store = part.keep_latest("store", None, lambda: Store(len(part.weights)))
-        for each in self._store.lacking(terms):
-            self._store.add(each, each.evaluate(part))
-        self._places = self._store.places(terms)
-
-    @classmethod
-    def of(cls, terms: tuple[Terms, ...], part: Part) -> "Design":
-        return part.keep_latest("design", terms, lambda: cls(terms, part))
-
-    def rows(self, start: int = 0) -> np.ndarray:
-        return self._store.take(self._places[start:])
-
-    def times(self, variables: np.ndarray) -> np.ndarray:
-        """Return the product of each of `variables` with each term."""
-        return self._store.times(self._places, variables)
-
-    def combined(self, coefficients: np.ndarray) -> np.ndarray:
-        """Return a sum of the terms for each row of `coefficients`."""
-        return self._store.combined(self._places, coefficients)

@@ -29,7 +29,7 @@ from skmb._stats._counting._packing import MOST_PACKED_LEVELS, Packed, pack
 from skmb._stats._counting._scans import scan_column, scan_dense, scan_sparse
 from skmb._stats._counting._strata import Strata
 from skmb._stats._gram_schmidt import gram_schmidt
-from skmb._stats._level_sums import add_entries, add_rows, in_lines
+from skmb._stats._level_sums import add_entries, add_rows, as_lines, in_lines
 from skmb._stats._likelihoods._base import Derivatives, Likelihood
 from skmb._stats._likelihoods._cox import Cox
 from skmb._stats._likelihoods._gaussian import Gaussian
@@ -39,9 +39,9 @@ from skmb._stats._minimize import Point, minimize, solver
 from skmb._stats._pairs import best_partners
 from skmb._stats._tails import (
     cumulant_ratios,
-    log_harmonic_mean,
     log_tail,
     log_tail_of_all,
+    log_tail_of_any,
     power_sums,
     saddlepoint,
 )
@@ -59,24 +59,24 @@ __all__ = [
     "Strata",
     "add_entries",
     "add_rows",
+    "as_lines",
     "best_partners",
     "bin_codes",
     "bin_sums",
     "class_bits",
     "class_terms",
     "common_levels",
+    "cumulant_ratios",
     "degrees_of_freedom",
     "distinct",
     "edges_at",
     "gram_schmidt",
     "in_lines",
     "is_binned",
-    "cumulant_ratios",
     "level_terms",
     "log_tail",
     "log_tail_of_all",
-    "log_harmonic_mean",
-    "solver",
+    "log_tail_of_any",
     "mdlp_starts",
     "mean_bits",
     "minimize",
@@ -86,12 +86,13 @@ __all__ = [
     "pack",
     "power_sums",
     "quantile_bins",
+    "saddlepoint",
     "scan_column",
     "scan_dense",
     "scan_sparse",
+    "solver",
     "spaced_edges",
     "spline_terms",
-    "saddlepoint",
     "weights_of_evidence",
     "whitener",
 ]

@@ -23,6 +23,15 @@ def in_lines(*shape: int) -> np.ndarray:
     return room[start : start + math.prod(shape)].reshape(shape)
 
 
+def as_lines(values: np.ndarray) -> np.ndarray:
+    """Return a matrix laid out as by `in_lines`, with no copy if it is already."""
+    if values.flags.c_contiguous and values.shape[1] % LINE == 0:
+        return values
+    lines = in_lines(*values.shape)
+    lines[:, : values.shape[1]] = values
+    return lines
+
+
 def add_rows(
     codes: np.ndarray, batch: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:

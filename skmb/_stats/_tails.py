@@ -28,14 +28,12 @@ def log_tail_of_all(log_p: np.ndarray) -> np.ndarray:
     return log_tail(np.array([z @ z]), np.array([len(z)]))
 
 
-def log_harmonic_mean(log_p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Join the tests along the first axis by the weighted harmonic mean of their p.
+def log_tail_of_any(log_p: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Join the tests along the first axis by Bonferroni's rule, with these weights.
 
-    Where it is small, that mean is a p-value however the tests depend on each other.
+    The result is a p-value however the tests depend on each other.
     """
-    terms = np.log(weights / weights.sum(axis=0)) - log_p
-    top = terms.max(axis=0)
-    return np.minimum(-top - np.log(np.exp(terms - top).sum(axis=0)), 0)
+    return np.minimum((log_p - np.log(weights / weights.sum(axis=0))).min(axis=0), 0)
 
 
 def power_sums(variables: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -16,8 +16,8 @@ from sklearn.base import clone
 import skmb
 from skmb import IAMB, LambdaIAMB
 from skmb._dask import _contingency, _summary
-from skmb._warnings import InputWarning
 from skmb.datasets import make_discrete_network
+from skmb.exceptions import InputWarning
 from tests.dask.same import assert_same
 
 both = pytest.mark.parametrize("criterion", ["table", "gaussian"])

@@ -8,7 +8,7 @@ from scipy import sparse
 from skmb import IAMB, LambdaIAMB
 from skmb._ranking._tree import grow_tree
 from skmb._search import FeatureGroups, fill
-from skmb._warnings import EmptyWarning
+from skmb.exceptions import EmptyWarning
 
 
 @pytest.fixture

@@ -40,7 +40,9 @@ class Multinomial(Likelihood):
         if self.n_outputs == 1:
             return super().hessian(design, coefficients, curvatures)
         (q, d), chances = coefficients.shape, softmax(coefficients @ design, axis=0)
-        spread = ((chances * np.sqrt(self.weights))[:, None] * design).reshape(q * d, -1)
+        spread = ((chances * np.sqrt(self.weights))[:, None] * design).reshape(
+            q * d, -1
+        )
         hessian = -(spread @ spread.T).reshape(q, d, q, d)
         hessian[range(q), :, range(q)] = (design * curvatures[:, None]) @ design.T
         return hessian.reshape(q * d, q * d)
