@@ -1,152 +1,178 @@
-"""Are the structure search's constants well set? python -m benchmarks.constants
+"""What does each tuned constant buy? python -m benchmarks.constants
 
-Learns whole graphs with each constant at half and at twice its value, and prints the
-mean F1 of all blankets, the summed SHD, the Brier score of the edges' confidence and
-the CPU seconds. Name some constants to try only those. The entries of a tuple are
-varied one at a time, and each property of the Dirichlet priors for all priors at once.
+Runs a slice of the benchmarks with each constant of the default test, and then of the
+ranking, at other values: as a rule one that takes its effect away, and one that doubles
+it. Prints the change in each figure with its standard error, paired by case. A star
+marks a change of over two standard errors. Name some constants to try only those.
 """
 
 import argparse
-import json
-import os
+import itertools
 import pkgutil
-import subprocess
-import sys
-import tempfile
 import time
+import warnings
 from collections.abc import Iterator
-from importlib import import_module
+from functools import cache
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from benchmarks.generated import KINDS
-from benchmarks.networks import f1, load
-from skmb import BlanketGraph, BlanketSearch, _structure
+from benchmarks import calibration, features, hard, hard_tables, networks, real_tables
+from skmb import IAMB
 from skmb.datasets import make_mixed_network
 from skmb.graph import markov_blanket
-from skmb.metrics import shd
 
-# These fix the layout of memory or the size of a batch, and change no result.
-UNTUNED = ("_FAMILIES_A_BATCH", "_CELLS_A_PASS", "_MOST_TABULATED", "_MEMO_SLOTS")
+TEST: dict[str, list[Any]] = {}
+RANKING: dict[str, list[Any]] = {}
 
+_NETWORKS = "child", "insurance", "alarm", "hailfinder", "win95pts", "ecoli70"
+# A proxy is one of these functions of two members, plus noise. The third is y's link.
+_PROXIED = [
+    (lambda a, b: a * b, np.positive),
+    (lambda a, b: np.sin(3 * a), np.positive),
+    (lambda a, b: np.abs(a), lambda y: y > 1),
+    (lambda a, b: a * b, lambda y: y > 0),
+    (lambda a, b: a + b, np.exp),
+    (lambda a, b: a + b, lambda y: np.maximum(y, 0)),
+]
+_PAIRS = [
+    (lambda rng, size: rng.integers(0, 2, size), lambda a, b: 2.0 * (a ^ b)),
+    (lambda rng, size: rng.normal(size=size), lambda a, b: a * b),
+    (lambda rng, size: rng.binomial(2, 0.5, size), lambda a, b: 2 * ((a + b) % 2)),
+    (lambda rng, size: rng.poisson([0.7] * 2 + [0.03] * 98, size), np.multiply),
+]
 
-def constants() -> dict[str, Any]:
-    """Return the private numbers of each module, by ``module.name``."""
-    modules = pkgutil.walk_packages(_structure.__path__, "skmb._structure.")
-    return {
-        f"{module.name.removeprefix('skmb._structure.')}.{name}": value
-        for module in modules
-        for name, value in vars(import_module(module.name)).items()
-        if name.isupper() and name[0] == "_" and name not in UNTUNED
-        if type(value) in (int, float, tuple, np.ndarray)
-    }
-
-
-def variants(name: str, value: Any) -> Iterator[Any]:
-    """Yield the value at half and at twice its size, as JSON can hold it."""
-    if isinstance(value, tuple):
-        for i, entry in enumerate(value):
-            for other in variants(name, entry):
-                yield [*value[:i], other, *value[i + 1 :]]
-        return
-    for factor in 0.5, 2:
-        if isinstance(value, np.ndarray):
-            most = 1 if name.endswith("_SHARES") else np.inf
-            yield np.minimum(value * factor, most).tolist()
-        else:
-            yield type(value)(value * factor)
+Case = tuple[str, float]
+load = cache(real_tables.load)
+load_hard = cache(hard_tables.load)
 
 
-def assign(path: str, value: Any) -> None:
-    where, name = path.rsplit(".", 1)
-    module = import_module(f"skmb._structure.{where}")
-    if isinstance(value, list):
-        value = (tuple if isinstance(getattr(module, name), tuple) else np.array)(value)
-    setattr(module, name, value)
+@cache
+def _score(name: str, seed: int, fold: int, kept: tuple[int, ...]) -> float:
+    (X, y), classes = load(name), name in real_tables.CLASSIFICATION
+    train, test = list(features.folds(X, y, classes, seed))[fold]
+    return features.score(X.iloc[:, list(kept)], y, classes, train, test)
 
 
-def samples(seed: int):
+def real(seed: int) -> Iterator[Case]:
+    for name in *real_tables.CLASSIFICATION, *real_tables.REGRESSION:
+        (X, y), classes = load(name), name in real_tables.CLASSIFICATION
+        for fold, (train, _) in enumerate(features.folds(X, y, classes, seed)):
+            kept = IAMB().fit(X.iloc[train], y.iloc[train]).get_support(indices=True)
+            yield "score", _score(name, seed, fold, tuple(kept))
+
+
+@cache
+def _samples(seed: int) -> list[tuple[pd.DataFrame, str, set]]:
+    found = []
     for n_rows in 500, 5000:
-        for name in "insurance", "alarm", "hepar2", "ecoli70", "magic-niab":
-            yield load(name).sample(n_rows, seed), load(name).dag
-        for make in KINDS.values():
-            yield make(n_rows, 20, random_state=seed)
+        for network in map(networks.load, _NETWORKS):
+            data, targets = network.sample(n_rows, seed), network.targets(seed)[::4]
+            data = data.astype("category") if network.discrete else data
+            found += [(data, t, network.blanket(t)) for t in targets]
         data, truth = make_mixed_network(n_rows, mean_parents=3, random_state=seed)
-        empty = np.random.default_rng(seed).random(data.shape) < 0.1
-        yield from [(data, truth), (data.mask(empty), truth)]
+        found += [(data, t, {*markov_blanket(truth, t).var_names} - {t}) for t in data]
+    return [case for case in found if case[0][case[1]].nunique() > 1]
 
 
-def members(truth, node) -> set:
-    return set(markov_blanket(truth, node).var_names) - {node}
+def blankets(seed: int) -> Iterator[Case]:
+    for data, target, truth in _samples(seed):
+        found = IAMB().fit(data.drop(columns=target), data[target]).blanket_
+        yield "F1", networks.f1(truth, set(found))
 
 
-def measure(seed: int) -> dict:
-    runs = []
-    for data, truth in samples(seed):
-        BlanketGraph().fit(data.iloc[:100, :8])  # to load the kernels
-        start = time.process_time()
-        model = BlanketGraph().fit(data)
-        seconds = time.process_time() - start
-        scores = [f1(members(truth, n), found) for n, found in model.blankets_.items()]
-        pairs = {frozenset(edge[:2]) for edge in truth.edges}
-        edges = model.edges_.itertuples(index=False)
-        chances = {frozenset(edge[:2]): edge.confidence for edge in edges}
-        brier = sum((chances.get(p, 0) - (p in pairs)) ** 2 for p in {*pairs, *chances})
-        distance = shd(truth, model.graph_, cpdag=True)
-        runs.append((np.mean(scores), distance, brier, seconds))
-    figures = pd.DataFrame(runs, columns=["F1", "SHD", "Brier", "seconds"]).sum()
-    figures["F1"] /= len(runs)
-    # Only a wide table has a neighborhood to gather.
-    wide = load("andes")
-    data, search = wide.sample(1000, seed), BlanketSearch(min_features=1)
-    figures["F1, wide"] = np.mean(
-        [
-            f1(wide.blanket(t), search.fit(data.drop(columns=t), data[t]).blanket_)
-            for t in wide.targets(seed)[:20]
-            if data[t].nunique() > 1
-        ]
+def calibrated(seed: int) -> Iterator[Case]:
+    for cell in itertools.product(calibration.COLUMNS, calibration.TARGETS, [50, 500]):
+        found = calibration.measure("combined", *cell, calibration.N_TRUE, seed)
+        yield from [("false", found["false"]), ("found", found["found"])]
+
+
+def planted(seed: int) -> Iterator[Case]:
+    rng = np.random.default_rng(seed)
+    draws = rng.normal, lambda size: rng.uniform(-2, 2, size)
+    for (shape, link), draw, n in itertools.product(_PROXIED, draws, [500, 20_000]):
+        a, b = draw(size=(2, n))
+        proxy, y = shape(a, b) + rng.normal(size=(2, n)) / 2
+        yield "proxies", 2 in IAMB().fit(np.c_[a, b, proxy], link(a + b + y)).blanket_
+    for (draw, shape), strength in itertools.product(_PAIRS, [0.15, 0.2, 0.25, 0.3]):
+        X = draw(rng, (1000, 100))
+        y = strength * shape(X[:, 0], X[:, 1]) + rng.normal(size=1000)
+        yield "pairs", {0, 1} <= {*IAMB().fit(X, y).blanket_}
+        X[:, 2], y = X[:, 1], y + X[:, 0] / X[:, 0].std() / 3
+        X[:, 1] = rng.permutation(X[:, 1])
+        y += X[:, 3:6].sum(axis=1) / X[:, 3].std() / 2
+        yield "products", 2 in IAMB().fit(X, y).blanket_
+
+
+@cache
+def _hard_score(name: str, seed: int, fold: int, kept: tuple[int, ...]) -> float:
+    X, y = load_hard(name)
+    train, test = list(hard.folds(y, 1, seed))[fold]
+    X = hard.take(X, columns=list(kept))
+    X = X if isinstance(X, pd.DataFrame) else X.astype(float)
+    return hard.score(X, y, hard_tables.KIND_OF[name], train, test)
+
+
+def ranked(seed: int) -> Iterator[Case]:
+    for name, kind in hard_tables.KIND_OF.items():
+        X, y = load_hard(name)
+        for fold, (train, _) in enumerate(hard.folds(y, 1, seed)):
+            rows = hard.take(X, train), y.iloc[train]
+            kept = hard.METHODS["IAMB"](*rows, hard_tables.KINDS[kind].k)
+            yield kind, _hard_score(name, seed, fold, tuple(kept))
+
+
+def measure(suites: list, seeds: list[int]) -> pd.Series:
+    start = time.process_time()
+    cases = [case for suite in suites for seed in seeds for case in suite(seed)]
+    names, values = zip(*cases, ("seconds", time.process_time() - start), strict=True)
+    return pd.Series(values, names, float)
+
+
+def show(title: str, values: pd.Series, signed: bool) -> None:
+    groups = values.groupby(level=0, sort=False)
+    texts = (
+        f"{name} {mean:{'+' * signed}.4f} ± {error:.4f}"
+        + "*" * int(signed and abs(mean) > 2 * error)
+        for name, mean, error in groups.agg(["mean", "sem"])[:-1].itertuples()
     )
-    return figures.to_dict()
+    print(f"{title}: {', '.join(texts)}; {values.iloc[-1]:.0f} s", flush=True)
 
 
-def measure_with(setting: dict[str, Any], seed: int) -> dict:
-    """Kernels build their constants in, so each trial has a process and a cache."""
-    command = [sys.executable, "-m", __spec__.name, f"--seed={seed}"]
-    with tempfile.TemporaryDirectory() as cache:
-        output = subprocess.check_output(
-            [*command, "--trial", json.dumps(setting)],
-            env=os.environ | {"NUMBA_CACHE_DIR": cache},
-        )
-    return json.loads(output)
+def run(constants: dict[str, list[Any]], suites: list, seeds: list[int]) -> None:
+    show("As they are", base := measure(suites, seeds), signed=False)
+    for path, values in constants.items():
+        present = pkgutil.resolve_name(f"skmb.{path}")
+        for value in values:
+            with mock.patch(f"skmb.{path}", value):
+                found = measure(suites, seeds)
+            found.iloc[:-1] -= base.to_numpy()[:-1]
+            show(f"{path} = {value}, not {present}", found, signed=True)
 
 
 def main() -> None:
-    values = constants()
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(values)}")
+    parser.add_argument("names", nargs="*", help='"test", "ranking" or part of a name')
     parser.add_argument("--quick", action="store_true", help="the present values only")
-    # The other benchmarks report on the seeds 0 to 2.
-    parser.add_argument("--seed", type=int, default=3)
-    parser.add_argument("--trial", type=json.loads, help=argparse.SUPPRESS)
+    # The other benchmarks report on the seeds below these.
+    parser.add_argument("--seeds", nargs="+", type=int, default=[20])
     options = parser.parse_args()
-    if options.trial is not None:
-        for path, value in options.trial.items():
-            assign(path, value)
-        print(json.dumps(measure(options.seed)))
-        return
-
-    trials = [
-        {name: other}
-        for name in options.names or ([] if options.quick else values)
-        for other in variants(name, values[name])
-    ]
-    for setting in [{}, *trials]:
-        figures = measure_with(setting, options.seed).items()
-        text = ", ".join(f"{name} {value:.4g}" for name, value in figures)
-        print(f"{setting or 'As they are'}: {text}", flush=True)
+    warnings.simplefilter("ignore")  # An empty blanket is an answer here.
+    for title, constants, suites in [
+        ("test", TEST, [real, blankets, calibrated, planted]),
+        ("ranking", RANKING, [ranked]),
+    ]:
+        names = options.names or [title]
+        chosen = [c for c in constants if any(n in c or n == title for n in names)]
+        if chosen:
+            print(f"The {title} has {len(constants)} tuned constants.")
+            tried = {} if options.quick else {c: constants[c] for c in chosen}
+            run(tried, suites, options.seeds)
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

@@ -53,7 +53,9 @@ class Regression(Criterion):
         self._null = lru_cache(4)(
             partial(Null.of, sample, interactions=interactions, linear=members.linear)
         )
-        self._interactions = interactions
+        self._interactions, study = interactions, sample.target.study
+        self._plain = study.groups is None and not study.importance
+        self._sure = _UNDERFLOW if self._plain else -np.inf
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         model = self._model(tuple(given))
@@ -69,7 +71,8 @@ class Regression(Criterion):
             deviances, log_p = confirmed(np.arange(len(candidates)))
         else:
             deviances, log_p = found = self._screen.scan(null, candidates)
-            _confirm_best(found, confirmed)
+            if log_p.min() >= self._sure:
+                _confirm_best(found, confirmed)
         deviances = model.attainable(deviances)
         self._sample.expect(candidates, log_p)
         best = ties(log_p, log_p.min())
@@ -79,26 +82,25 @@ class Regression(Criterion):
         return evidence(deviances, log_p, self._n)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
-        model, study = (
-            self._refined(self._model(tuple(members))),
-            self._sample.target.study,
-        )
+        model = self._refined(self._model(tuple(members)))
         places = [model.places_of({member}) for member in members]
         deviances = np.array([model.wald(own) for own in places])
         dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
         log_p, rough = log_tail(deviances, dof), np.ones(len(members), bool)
 
         def refit(i: int) -> None:
-            sure = plain and log_p[i] < _UNDERFLOW and not model.is_exact
-            deviances[i], found = self._left_out(model, [members[i]], not sure)
-            log_p[i], rough[i] = (
-                log_tail(deviances[i], dof[i]) if sure else found,
-                False,
-            )
+            rough[i] = False
+            if log_p[i] < self._sure and not model.is_exact:
+                # Only its bits are in doubt, and three digits of them will do.
+                reduced = model.without({members[i]})
+                loss = reduced.fit(self._sample, deviances[i] / 1000).loss
+                deviances[i] = model.deviance_to(loss)
+                log_p[i] = log_tail(deviances[i], dof[i])
+            else:
+                deviances[i], log_p[i] = self._left_out(model, [members[i]])
 
-        plain = study.groups is None and not study.importance
         left = self._n if model.has_dispersion else 2 * model.loss
-        every = not plain or len(members) * model.n_outputs <= _FEW
+        every = not self._plain or len(members) * model.n_outputs <= _FEW
         for i in np.flatnonzero(every | (deviances > _STRONG * left)):
             refit(i)
         while rough[weakest := int(log_p.round(9).argmax())]:
@@ -201,12 +203,8 @@ class Regression(Criterion):
                     return self._refined(other)
         return model
 
-    def _left_out(
-        self, model: Model, group: Sequence[int], tested: bool = True
-    ) -> tuple[float, float]:
-        """Return the deviance of some members as one, given the others, and ln p."""
-        if not tested:
-            return model.deviance_to(model.without({*group}).fit(self._sample).loss), 0
+    def _left_out(self, model: Model, group: Sequence[int]) -> tuple[float, float]:
+        """Return the deviance and ln p of some members as one, given the others."""
         reduced = self._without(model, set(group))
         self._models.setdefault(tuple(reduced.factors), reduced)
         if reduced.is_exact:

@@ -9,7 +9,23 @@ from skmb._regression._null import Null
 from skmb._regression._sample import Part, Sample
 from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
-from skmb._stats import cumulant_ratios, gram_schmidt, power_sums
+from skmb._stats import cumulant_ratios, gram_schmidt, power_sums, spline_terms
+
+
+class _Link(Terms):
+    """Two spline terms in a model's predictor, for what its link gets wrong."""
+
+    size = 2
+
+    def __init__(self, model: Model) -> None:
+        self._model, (slopes,) = model, model.coefficients
+        products = model.gram @ slopes / model.n
+        self._mean = products[0]
+        self._deviation = np.sqrt(max(slopes @ products - self._mean**2, 1e-12))
+
+    def evaluate(self, part: Part) -> np.ndarray:
+        index = (self._model.predictors(part)[0] - self._mean) / self._deviation
+        return np.array(spline_terms(index))
 
 
 def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarray:
@@ -23,13 +39,21 @@ def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarr
     owners = np.repeat(np.arange(len(candidates)), sizes)
     order = np.lexsort((components, owners))
 
+    # With one member, its own terms are already any curve in the predictor.
+    curved = model.n_outputs == 1 and len(model.factors) > 1 and not null.linear
+    terms = (*terms, _Link(model)) if curved else terms
     gram, products = sample.total(_products, model, terms)
-    slopes, same = model.slopes(products), owners[:, None] == owners
-    left = ((gram - slopes @ products.T) * same)[np.ix_(order, order)]
-    whitener = gram_schmidt(left, null.collinear * gram.diagonal()[order])
+    slopes, floors = model.slopes(products), null.collinear * gram.diagonal()
+    left, link = gram - slopes @ products.T, slice(len(owners), None)
+    along = gram_schmidt(left[link, link], 1e-6 * gram.diagonal()[link])
+    # Each row is a term of a candidate, in their order, less its part along the link.
+    basis = np.eye(len(gram))[order]
+    basis[:, link] = -left[order, link] @ along.T @ along
+    same = owners[:, None] == owners
+    whitener = gram_schmidt(basis @ left @ basis.T * same, floors[order])
     if not (kept := whitener.any(axis=1)).any():
         return np.zeros((2, len(candidates)))
-    whitener = whitener[kept][:, order.argsort()] * np.sqrt(model.n)
+    whitener = whitener[kept] @ basis * np.sqrt(model.n)
     residualized = terms, whitener, whitener @ slopes
 
     if sample.target.study.groups is None:

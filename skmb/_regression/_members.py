@@ -12,6 +12,7 @@ from skmb._stats import gram_schmidt
 
 # A continuous member is rounded to about this many cells, which keeps its terms tables.
 _N_CELLS = 1024
+_KNOTS = 1.0
 # The outer knots of a broken line leave this many rows beyond them.
 _ROWS_PAST_KNOTS = 20
 # Values that agree less with their normal scores are ruled by outliers.
@@ -88,7 +89,7 @@ class Members:
         codes, line, there = sums / np.maximum(weights, 1e-300)
 
         # Knots get denser with the rows, as must a curve whose error is to stay unseen.
-        knots = _quantiles(values, sizes, _ROWS_PAST_KNOTS, int(np.cbrt(n) / 2))
+        knots = _quantiles(values, sizes, _ROWS_PAST_KNOTS, int(np.cbrt(n) * _KNOTS))
         at = np.interp(line, (knots / unit - mean) / deviation, range(len(knots)))
         hats = np.maximum(1 - np.abs(at - np.arange(len(knots))[:, None]), 0) * there
         own = [each.table[:, codes.round().astype(int)] for each in (first, *further)]

@@ -1,8 +1,9 @@
 """A fitted model of one target, given some members."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Intercept, Terms
 from skmb._stats import Derivatives, Point, gram_schmidt, minimize, solver
 
-# In nats a row, far below anything that a test could tell.
-_TOLERANCE = 1e-6
+# A fit ends within this many nats a row, and in all: far below what a test can tell.
+_TOLERANCE_A_ROW, _TOLERANCE = 1e-6, 0.1
 # Of an intercept: enough to keep its Hessian invertible.
 _LEAST_RIDGE = 1e-6
 # A quantity that has no more than this share of its variance left is known exactly.
@@ -68,16 +69,32 @@ class Model:
     def design(self, part: Part) -> Design:
         return Design.of(self.terms, part)
 
+    def predictors(self, part: Part) -> np.ndarray:
+        return self._evaluated(part)[0]
+
     def derivatives(self, part: Part) -> Derivatives:
-        def evaluate() -> Derivatives:
+        return self._evaluated(part)[1]
+
+    def _evaluated(self, part: Part) -> tuple[np.ndarray, Derivatives]:
+        def evaluate() -> tuple[np.ndarray, Derivatives]:
             predictors = self.design(part).combined(self.coefficients)
-            return self.outcome.likelihood(part).derivatives(predictors)
+            return predictors, self.outcome.likelihood(part).derivatives(predictors)
 
-        key = self.outcome, self.terms, self.coefficients.tobytes()
-        return part.keep_latest("derivatives", key, evaluate)
+        return part.keep_latest("evaluated", self._state, evaluate)
 
-    def fit(self, sample: Sample) -> "Model":
-        """Return the best coefficients of these terms, found from the present ones."""
+    @cached_property
+    def _state(self) -> Hashable:
+        """What the predictors depend on. New terms at 0 change nothing."""
+        n_used = 1 + np.flatnonzero(self.coefficients.any(axis=0)).max(initial=0)
+        starts = accumulate((each.size for each in self.terms), initial=0)
+        terms = [t for t, at in zip(self.terms, starts, strict=False) if at < n_used]
+        return self.outcome, *terms, self.coefficients[:, :n_used].tobytes()
+
+    def fit(self, sample: Sample, slack: float = 0.0) -> "Model":
+        """Return the best coefficients of these terms, found from the present ones.
+
+        A likelihood may fall short by a further `slack` of nats.
+        """
         (q, d), gram, curvatures = self.coefficients.shape, self.gram, self.curvatures
         ridges = np.append(_LEAST_RIDGE, np.full(d - 1, self.ridge))
         most = _MOST_REMOTE**2 if sample.remote else _MOST_PRODUCTS / self.n
@@ -99,8 +116,9 @@ class Model:
             loss += np.vdot(pull, coefficients) / 2
             return Point(loss, pull - products[:q], solve, exact)
 
-        # Least squares ends after one step, but its loss can be on any scale.
-        tolerance = self.n * (_EXACT / 100 if self.has_dispersion else _TOLERANCE)
+        tolerance = min(_TOLERANCE_A_ROW * self.n, _TOLERANCE) + slack
+        if self.has_dispersion:  # It ends after one step, and its loss has any scale.
+            tolerance = _EXACT * self.n / 100
         best, loss = minimize(evaluate, self.coefficients, tolerance)
         return replace(
             self, coefficients=best, gram=gram, loss=loss, curvatures=curvatures
@@ -172,7 +190,7 @@ def _point(
     hessian: np.ndarray | float = 0.0
     if with_hessian:
         hessian = model.outcome.likelihood(part).hessian(
-            design.rows(), model.coefficients, curvatures
+            design.rows(), model.predictors(part), curvatures
         )
     return loss, design.times(residuals), curvatures.sum(axis=1), hessian
 

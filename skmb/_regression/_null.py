@@ -73,7 +73,7 @@ class Null:
     """Their `cumulant_ratios`."""
     decorrelation: np.ndarray
     """Makes the outputs' z-scores independent. It has a row for each that is left."""
-    collinear: float
+    linear: bool
     follows_y: bool
     """Whether a row's variance may depend on its own y: by its weight, or its time."""
 
@@ -101,10 +101,14 @@ class Null:
             powers[0] / left,
             cumulant_ratios(powers, n),
             decorrelation[decorrelation.any(axis=1)],
-            # Exact values have no rounding to mistake for something new.
-            1e-9 if linear else COLLINEAR,
+            linear,
             sample.target.study.importance or sample.target.study.survival,
         )
+
+    @property
+    def collinear(self) -> float:
+        # Exact values have no rounding to mistake for something new.
+        return 1e-9 if self.linear else COLLINEAR
 
     def rows(self, part: Part) -> Rows:
         def gather() -> Rows:

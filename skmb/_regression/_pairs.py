@@ -10,16 +10,14 @@ from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Product, Tabulated, Terms
 from skmb._stats import best_partners
 
-# The budget, in words of 64 rows: a floor, and so many for each cell of the table.
-# That keeps the scan a part of the fit, on a table of any shape.
-_LEAST_WORDS, _WORDS_A_CELL = 2**24, 64
-# What a pair costs besides its words.
-_WORDS_A_PAIR = 16
+# The splits that are scanned, over the root of the table's width. That keeps the scan a
+# part of the fit, on a table of any shape.
+_BUDGET = 72
 # Of the mean residual of their sign. Rows below it say too little to be worth a bit.
 _LEAST_RESIDUAL = 0.75
 # A split with a smaller side than this leaves a pair's table nearly empty.
 _LEAST_SHARE = 0.03
-_MOST_FEATURES, _MOST_OUTPUTS, _N_PROPOSED = 5000, 2, 4
+_MOST_OUTPUTS, _N_PROPOSED = 2, 4
 
 
 def propose_pairs(
@@ -29,15 +27,15 @@ def propose_pairs(
 
     The scan covers as many of the `ranked` features as `share` of the budget allows.
     """
-    words_a_row = share * _WORDS_A_CELL * len(sample.columns.n_levels)
-    ranked = ranked[:_MOST_FEATURES]
+    most = int(_BUDGET * math.sqrt(share * len(sample.columns.n_levels)))
+    ranked = ranked[:most]
     splits = dict.fromkeys(ranked.tolist(), np.empty((0, 0), bool))
     for batch in bases.batches:
         for place in np.flatnonzero(np.isin(batch.features, ranked)).tolist():
             own = _in_pairs(sample, batch.terms(place))
             splits[own.cells.feature] = own.table > 0
     splits = {feature: table for feature, table in splits.items() if len(table)}
-    return sample.some(_propose, model, splits, words_a_row)
+    return sample.some(_propose, model, splits, most)
 
 
 def product_of(sample: Sample, bases: Bases, pair: tuple[int, int]) -> Candidate:
@@ -57,19 +55,17 @@ def _in_pairs(sample: Sample, terms: Terms) -> Tabulated:
 
 
 def _propose(
-    model: Model, splits: dict[int, np.ndarray], words_a_row: float, part: Part
+    model: Model, splits: dict[int, np.ndarray], most: int, part: Part
 ) -> tuple[list[tuple[int, int]], float]:
     residuals = model.derivatives(part).residuals
     outputs = np.argsort(-(residuals**2).sum(axis=1).round(6))[:_MOST_OUTPUTS]
-    budget = (_LEAST_WORDS + words_a_row * residuals.shape[1]) / len(outputs)
     found: dict[tuple[int, int], float] = {}
     n_features = 0
     for own in residuals[outputs]:
         sides = _far_from_zero(own), _far_from_zero(-own)
         if not all(map(len, sides)):
             continue
-        cost = sum(map(len, sides)) / 64 + _WORDS_A_PAIR
-        owners, planes = _planes(part, splits, sides, math.sqrt(2 * budget / cost))
+        owners, planes = _planes(part, splits, sides, most)
         partners, chi2 = best_partners(planes, (len(sides[0]), len(sides[1])))
         chi2[owners == owners[partners]] = 0
         n_features = max(n_features, len(set(owners.tolist())))

@@ -7,6 +7,7 @@ standing in for that function.
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from skmb._stats import log_tail
 
 # The level at which terms are taken. The products share it.
 _ALPHA = 0.01
-_MOST_ROUNDS = 3
 _ROWS_A_TERM = 4
 
 
@@ -44,8 +44,8 @@ def refine(
     sample: Sample, members: Members, model: Model, among: Iterable[int]
 ) -> Model:
     """Add and fit, round by round, what y needs of the members `among`."""
-    for _ in range(0 if members.linear else _MOST_ROUNDS):
-        wanted = [] if model.is_exact else _wanted(sample, members, model, among)
+    while not members.linear and not model.is_exact:
+        wanted = _wanted(sample, members, model, among)
         sizes = len(model.gram) + np.cumsum([each.size for each in wanted])
         if not (n_fitting := (sizes <= model.n / _ROWS_A_TERM).sum()):
             break
@@ -120,13 +120,13 @@ def _scores(
     """
     _, residuals, curvatures = model.derivatives(part)
     spreads, q = curvatures * (part.weights / part.repeats), len(residuals)
-    of_blocks, cells = [np.empty((0, 2 * q))], None
-    for block in blocks:
-        if block.cells is not cells:
-            cells = block.cells
-            sums = cells.sums([*residuals, *spreads], block.table.shape[1], part).T
-        scores, variances = block.table @ sums[:, :q], block.table**2 @ sums[:, q:]
-        of_blocks.append(np.hstack([scores, variances]))
+    scores, variances = [np.empty((q, 0))], [np.empty((q, 0))]
+    for cells, own in groupby(blocks, lambda block: block.cells):
+        table = np.concatenate([block.table for block in own]).T
+        sums = cells.sums([*residuals, *spreads], len(table), part)
+        scores.append(sums[:q] @ table)
+        variances.append(sums[q:] @ (table * table))
+    of_blocks = np.vstack([np.hstack(scores), np.hstack(variances)]).T
 
     of_products = np.empty((len(modifiers), len(factors), 2 * q))
     first, squares = (each[1:] for each in modifier_rows(modifiers, part))
@@ -135,4 +135,4 @@ def _scores(
         of_products[:, j, :q] = first @ (second * residuals).T
         of_products[:, j, q:] = squares @ (second * second * spreads).T
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
-    return totals, np.vstack(of_blocks), of_products
+    return totals, of_blocks, of_products

@@ -32,9 +32,9 @@ class Likelihood(ABC):
         """Evaluate the loss at `predictors`, of shape (n_outputs, n_samples)."""
 
     def hessian(
-        self, design: np.ndarray, coefficients: np.ndarray, curvatures: np.ndarray
+        self, design: np.ndarray, predictors: np.ndarray, curvatures: np.ndarray
     ) -> np.ndarray:
-        """Return that of the flattened `coefficients`, given the `curvatures` there."""
+        """Return that of the coefficients of `design`, output after output."""
         # A matrix times its own transpose takes half the time.
         scaled = design * np.sqrt(curvatures[0])
         return scaled @ scaled.T

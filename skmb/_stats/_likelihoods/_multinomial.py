@@ -35,11 +35,11 @@ class Multinomial(Likelihood):
         return Derivatives(loss, residuals, curvatures)
 
     def hessian(
-        self, design: np.ndarray, coefficients: np.ndarray, curvatures: np.ndarray
+        self, design: np.ndarray, predictors: np.ndarray, curvatures: np.ndarray
     ) -> np.ndarray:
         if self.n_outputs == 1:
-            return super().hessian(design, coefficients, curvatures)
-        (q, d), chances = coefficients.shape, softmax(coefficients @ design, axis=0)
+            return super().hessian(design, predictors, curvatures)
+        q, d, chances = self.n_outputs, len(design), softmax(predictors, axis=0)
         spread = ((chances * np.sqrt(self.weights))[:, None] * design).reshape(
             q * d, -1
         )
