@@ -18,6 +18,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from scipy import special, stats
 from threadpoolctl import threadpool_limits
 
 from benchmarks import calibration, features, hard, hard_tables, networks, real_tables
@@ -41,6 +42,7 @@ _PROXIED = [
 _PAIRS = [
     (lambda rng, size: rng.integers(0, 2, size), lambda a, b: 2.0 * (a ^ b)),
     (lambda rng, size: rng.normal(size=size), lambda a, b: a * b),
+    (lambda rng, size: rng.lognormal(0, 3, size), lambda *x: np.log(x).prod(0) / 9),
     (lambda rng, size: rng.binomial(2, 0.5, size), lambda a, b: 2 * ((a + b) % 2)),
     (lambda rng, size: rng.poisson([0.7] * 2 + [0.03] * 98, size), np.multiply),
 ]
@@ -71,7 +73,6 @@ def _samples(seed: int) -> list[tuple[pd.DataFrame, str, set]]:
     for n_rows in 500, 5000:
         for network in map(networks.load, _NETWORKS):
             data, targets = network.sample(n_rows, seed), network.targets(seed)[::4]
-            data = data.astype("category") if network.discrete else data
             found += [(data, t, network.blanket(t)) for t in targets]
         data, truth = make_mixed_network(n_rows, mean_parents=3, random_state=seed)
         found += [(data, t, {*markov_blanket(truth, t).var_names} - {t}) for t in data]
@@ -101,10 +102,22 @@ def planted(seed: int) -> Iterator[Case]:
         X = draw(rng, (1000, 100))
         y = strength * shape(X[:, 0], X[:, 1]) + rng.normal(size=1000)
         yield "pairs", {0, 1} <= {*IAMB().fit(X, y).blanket_}
-        X[:, 2], y = X[:, 1], y + X[:, 0] / X[:, 0].std() / 3
-        X[:, 1] = rng.permutation(X[:, 1])
-        y += X[:, 3:6].sum(axis=1) / X[:, 3].std() / 2
-        yield "products", 2 in IAMB().fit(X, y).blanket_
+        # One of the pair is now a member, after three others.
+        ranks = stats.zscore(stats.rankdata(X[:, :6], axis=0))
+        y += ranks @ [0.3, 0, 0, 0.5, 0.5, 0.5]
+        yield "products", 1 in IAMB().fit(X, y).blanket_
+    for n in [1000, 3000] * 4:
+        # Only a table sees that the parity of three columns makes the fourth a proxy.
+        X = rng.integers(0, 3, (n * 5, 4))
+        parity = X[:, :3].sum(axis=1) % 3 == 0
+        X[:, 3] = parity ^ (rng.random(n * 5) < 0.2)
+        y = X[:, :3].sum(axis=1) + 2 * parity + rng.logistic(size=n * 5) > 4
+        yield "proxies", 3 in IAMB().fit(X, y).blanket_
+        # Flags that go with a member lie where the noise is loud, or quiet.
+        a = rng.normal(size=n)
+        X = np.c_[a, rng.random((n, 50)) < special.expit(np.outer(a, [-3, 3] * 25) - 5)]
+        y = a + np.exp(a / 1.5) * rng.normal(size=n)
+        yield "uneven", len(IAMB().fit(X, y).blanket_) - 1
 
 
 @cache

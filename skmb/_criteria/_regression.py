@@ -9,7 +9,8 @@ import numpy as np
 
 from skmb._criteria._evidence import evidence
 from skmb._regression import (
-    WEIGHTS,
+    LINE,
+    PRODUCTS,
     Candidate,
     Members,
     Model,
@@ -17,6 +18,7 @@ from skmb._regression import (
     Outcome,
     Sample,
     Screen,
+    component_weights,
     confirm,
     extend,
     product_of,
@@ -54,8 +56,8 @@ class Regression(Criterion):
             partial(Null.of, sample, interactions=interactions, linear=members.linear)
         )
         self._interactions, study = interactions, sample.target.study
+        self._product_weight = component_weights()[PRODUCTS]
         self._plain = study.groups is None and not study.importance
-        self._sure = _UNDERFLOW if self._plain else -np.inf
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         model = self._model(tuple(given))
@@ -71,7 +73,7 @@ class Regression(Criterion):
             deviances, log_p = confirmed(np.arange(len(candidates)))
         else:
             deviances, log_p = found = self._screen.scan(null, candidates)
-            if log_p.min() >= self._sure:
+            if log_p.min() > _UNDERFLOW or not self._plain:
                 _confirm_best(found, confirmed)
         deviances = model.attainable(deviances)
         self._sample.expect(candidates, log_p)
@@ -87,24 +89,15 @@ class Regression(Criterion):
         deviances = np.array([model.wald(own) for own in places])
         dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
         log_p, rough = log_tail(deviances, dof), np.ones(len(members), bool)
-
-        def refit(i: int) -> None:
-            rough[i] = False
-            if log_p[i] < self._sure and not model.is_exact:
-                # Only its bits are in doubt, and three digits of them will do.
-                reduced = model.without({members[i]})
-                loss = reduced.fit(self._sample, deviances[i] / 1000).loss
-                deviances[i] = model.deviance_to(loss)
-                log_p[i] = log_tail(deviances[i], dof[i])
-            else:
-                deviances[i], log_p[i] = self._left_out(model, [members[i]])
-
         left = self._n if model.has_dispersion else 2 * model.loss
         every = not self._plain or len(members) * model.n_outputs <= _FEW
-        for i in np.flatnonzero(every | (deviances > _STRONG * left)):
-            refit(i)
-        while rough[weakest := int(log_p.round(9).argmax())]:
-            refit(weakest)
+        doubtful = every | (deviances > _STRONG * left)
+        while rough[weakest := log_p.round(9).argmax()] or doubtful.any():
+            doubtful[weakest] = rough[weakest]
+            groups = np.array(members)[doubtful, None].tolist()
+            found = self._sample.each(partial(self._left_out, model), groups)
+            deviances[doubtful], log_p[doubtful] = np.transpose(found)
+            rough, doubtful = rough & ~doubtful, np.zeros_like(doubtful)
         return evidence(deviances, log_p, self._n)
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
@@ -136,7 +129,7 @@ class Regression(Criterion):
         # By the chain rule, the two say as much together whichever comes first.
         own, beside = features == member, self._screen.scan(null, rivals)[0]
         rest = deviances[own] + beside * (not model.is_exact) - deviances[~own]
-        dof = (self._bases[member].components == 0).sum() * len(null.decorrelation)
+        dof = (self._bases[member].components == LINE).sum() * len(null.decorrelation)
         return (
             evidence(deviances[~own], log_p[~own], self._n),
             evidence(rest, log_tail(rest, dof), self._n),
@@ -158,7 +151,9 @@ class Regression(Criterion):
         (terms,) = products[best[0]].terms
         self._members.pairs.setdefault(terms.features, terms)
         # All pairs together get the weight that products have in all candidates' tests.
-        corrected = log_p[best] + math.log(n_pairs / len(candidates) / WEIGHTS[-1])
+        corrected = log_p[best] + math.log(
+            n_pairs / len(candidates) / self._product_weight
+        )
         deviance = model.attainable(deviances[best])
         return Pair(pairs[best[0]], evidence(deviance, corrected.clip(max=0), self._n))
 
@@ -217,7 +212,9 @@ class Regression(Criterion):
         ]
         log_p = confirm(self._sample, self._null(reduced), candidates)[1]
         # A product in the model was the best of those with all the other members.
-        weights = np.full(len(log_p), WEIGHTS[-1] / max(len(reduced.factors), 1))
+        weights = np.full(
+            len(log_p), self._product_weight / max(len(reduced.factors), 1)
+        )
         weights[0] = 1
         if lacking := [terms for terms in reduced.terms if terms not in model.terms]:
             model = model.with_terms(lacking).fit(self._sample)

@@ -2,13 +2,14 @@
 
 import zlib
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from skmb._columns import Study
 from skmb._dask._encoded import PartitionedColumns
+from skmb._dask._lockstep import Lockstep
 from skmb._dask._partitions import add_up
 from skmb._dask._shards import Shard
 from skmb._regression import Part, sample_of
@@ -17,6 +18,8 @@ from skmb._regression import Part, sample_of
 _ROWS_A_PART = 2**13
 # What one worker gathers for `some`, which may turn each cell into several floats.
 _DRAWN_CELLS, _LEAST_DRAWN_ROWS, _MOST_DRAWN_ROWS = 2**23, 2**11, 2**17
+
+Call = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
 @sample_of.register(PartitionedColumns)
@@ -29,10 +32,13 @@ class PartitionedSample:
         self, columns: PartitionedColumns, target: PartitionedColumns, n_threads: int
     ) -> None:
         self.columns, self.target = columns, target
+        self._lockstep = Lockstep(partial(_round, columns, target.study))
 
     def total(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        sums = self.columns.kept.map(_total, function, arguments, self.target.study)
-        return sums.reduce(add_up)
+        return self._lockstep.ask((function, arguments))
+
+    def each(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+        return self._lockstep.map(function, items)
 
     def some(self, function: Callable[..., Any], *arguments: Any) -> Any:
         # Any one partition may be unlike the rest, as in a table that is sorted.
@@ -61,19 +67,26 @@ class PartitionedSample:
         self.columns.shards.expect(features[np.argsort(log_p, kind="stable")])
 
 
-def _total(
-    function: Callable[..., Any], arguments: tuple[Any, ...], study: Study, shard: Shard
-) -> Any:
-    parts = shard.split(_ROWS_A_PART)
-    return add_up(_call(function, arguments, study, part) for part in parts)
+def _round(columns: PartitionedColumns, study: Study, calls: list[Call]) -> Any:
+    return columns.kept.map(_totals, calls, study).reduce(add_up)
+
+
+def _totals(calls: list[Call], study: Study, shard: Shard) -> Any:
+    parts = (_part(study, each) for each in shard.split(_ROWS_A_PART))
+    return add_up(
+        tuple(function(*arguments, part) for function, arguments in calls)
+        for part in parts
+    )
 
 
 def _call(
     function: Callable[..., Any], arguments: tuple[Any, ...], study: Study, shard: Shard
 ) -> Any:
-    return function(
-        *arguments, Part(shard.columns, shard.target, shard.row_weights, study)
-    )
+    return function(*arguments, _part(study, shard))
+
+
+def _part(study: Study, shard: Shard) -> Part:
+    return Part(shard.columns, shard.target, shard.row_weights, study)
 
 
 def _class_sizes(part: Part) -> np.ndarray:

@@ -6,7 +6,7 @@ terms, `_model` and `_refine` fit them, `_null` and `_groups` give the variance,
 through `Sample.total`, and so run in memory and on partitions alike.
 """
 
-from skmb._regression._bases import Bases, Candidate
+from skmb._regression._bases import LINE, PRODUCTS, Bases, Candidate, component_weights
 from skmb._regression._confirm import confirm
 from skmb._regression._members import Members
 from skmb._regression._model import Model
@@ -16,10 +16,10 @@ from skmb._regression._pairs import product_of, propose_pairs
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import Part, Sample, sample_of
 from skmb._regression._screen import Screen
-from skmb._regression._statistic import WEIGHTS
 
 __all__ = [
-    "WEIGHTS",
+    "LINE",
+    "PRODUCTS",
     "Bases",
     "Candidate",
     "Members",
@@ -29,6 +29,7 @@ __all__ = [
     "Part",
     "Sample",
     "Screen",
+    "component_weights",
     "confirm",
     "extend",
     "outcomes_of",

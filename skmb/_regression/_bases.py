@@ -17,12 +17,20 @@ from skmb._stats import (
     spline_terms,
 )
 
-LINE, CURVE, LEVELS = range(3)
-"""The nested components of a test. Each adds some terms to those before it."""
+LINE, CURVE, LEVELS, PRODUCTS = range(4)
+"""The components of a test. The first three each add terms to those before."""
+
+# Most effects have a trend, so the line gets most of the level.
+_LINE_WEIGHT = 0.85
 
 # Features are padded to the widest of their batch, so these bounds keep like with like.
 _LEVEL_BOUNDS, _TERM_BOUNDS = [4, 16, MAX_NARROW_LEVELS], [1, 4, 12, 32]
 _LEVELS_A_CHUNK = 2**14
+
+
+def component_weights() -> np.ndarray:
+    """Return the weight of each component in a p-value."""
+    return np.array([_LINE_WEIGHT, *[(1 - _LINE_WEIGHT) / 3] * 3])
 
 
 class Candidate(NamedTuple):

@@ -8,13 +8,10 @@ from scipy.special import ndtr, ndtri
 from skmb._regression._bases import CURVE, LEVELS, LINE, Bases
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Cells, Tabulated, Terms, Values
-from skmb._stats import gram_schmidt
+from skmb._stats import LEAST_ROWS, gram_schmidt
 
 # A continuous member is rounded to about this many cells, which keeps its terms tables.
 _N_CELLS = 1024
-_KNOTS = 1.0
-# The outer knots of a broken line leave this many rows beyond them.
-_ROWS_PAST_KNOTS = 20
 # Values that agree less with their normal scores are ruled by outliers.
 _LEAST_AGREEMENT = 0.9
 
@@ -89,7 +86,7 @@ class Members:
         codes, line, there = sums / np.maximum(weights, 1e-300)
 
         # Knots get denser with the rows, as must a curve whose error is to stay unseen.
-        knots = _quantiles(values, sizes, _ROWS_PAST_KNOTS, int(np.cbrt(n) * _KNOTS))
+        knots = _quantiles(values, sizes, LEAST_ROWS, int(np.cbrt(n)))
         at = np.interp(line, (knots / unit - mean) / deviation, range(len(knots)))
         hats = np.maximum(1 - np.abs(at - np.arange(len(knots))[:, None]), 0) * there
         own = [each.table[:, codes.round().astype(int)] for each in (first, *further)]

@@ -90,11 +90,8 @@ class Model:
         terms = [t for t, at in zip(self.terms, starts, strict=False) if at < n_used]
         return self.outcome, *terms, self.coefficients[:, :n_used].tobytes()
 
-    def fit(self, sample: Sample, slack: float = 0.0) -> "Model":
-        """Return the best coefficients of these terms, found from the present ones.
-
-        A likelihood may fall short by a further `slack` of nats.
-        """
+    def fit(self, sample: Sample) -> "Model":
+        """Return the best coefficients of these terms, found from the present ones."""
         (q, d), gram, curvatures = self.coefficients.shape, self.gram, self.curvatures
         ridges = np.append(_LEAST_RIDGE, np.full(d - 1, self.ridge))
         most = _MOST_REMOTE**2 if sample.remote else _MOST_PRODUCTS / self.n
@@ -116,7 +113,7 @@ class Model:
             loss += np.vdot(pull, coefficients) / 2
             return Point(loss, pull - products[:q], solve, exact)
 
-        tolerance = min(_TOLERANCE_A_ROW * self.n, _TOLERANCE) + slack
+        tolerance = min(_TOLERANCE_A_ROW * self.n, _TOLERANCE)
         if self.has_dispersion:  # It ends after one step, and its loss has any scale.
             tolerance = _EXACT * self.n / 100
         best, loss = minimize(evaluate, self.coefficients, tolerance)

@@ -5,14 +5,16 @@ from typing import ClassVar
 
 import numpy as np
 
+from skmb._regression._bases import LINE, component_weights
 from skmb._regression._sample import Part, Sample
-from skmb._stats import Cox, Gaussian, Likelihood, Multinomial, normal_scores
-
-# Classes that are smaller, or beyond this many, are pooled.
-_LEAST_CLASS_ROWS, _MOST_CLASSES = 3, 64
-# Few numbers may be a count, a rating or mere codes for classes. This is the weight of
-# the test that takes them for a quantity.
-_TREND_WEIGHT = 0.8
+from skmb._stats import (
+    Cox,
+    Gaussian,
+    Likelihood,
+    Multinomial,
+    common_levels,
+    normal_scores,
+)
 
 
 class Outcome:
@@ -95,7 +97,9 @@ def _models(sample: Sample, column: int) -> dict[tuple[Outcome, ...], float]:
     classes = (_Classes(column, pooled, np.bincount(pooled, sizes)),)
     if not target.ordered[column] or np.count_nonzero(counts) < 3:
         return {classes: 1.0}
-    return {classes: 1 - _TREND_WEIGHT, _scales(sample, column): _TREND_WEIGHT}
+    # Few numbers may be a count, a rating or mere codes for classes.
+    trend = component_weights()[LINE]
+    return {classes: 1 - trend, _scales(sample, column): trend}
 
 
 def _level_sizes(column: int, part: Part) -> np.ndarray:
@@ -107,7 +111,7 @@ def _level_sizes(column: int, part: Part) -> np.ndarray:
 def _pooled(sizes: np.ndarray) -> np.ndarray:
     """Number the classes from the rarest up, with the very rare ones as one."""
     order = np.argsort(sizes, kind="stable")
-    n_own = np.clip((sizes >= _LEAST_CLASS_ROWS).sum(), 1, _MOST_CLASSES)
+    n_own = max(common_levels(sizes).sum(), 1)
     pooled = sizes[order[:-n_own]].any()
     return np.maximum(order.argsort() - (len(sizes) - n_own - pooled), 0)
 

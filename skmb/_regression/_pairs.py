@@ -13,11 +13,7 @@ from skmb._stats import best_partners
 # The splits that are scanned, over the root of the table's width. That keeps the scan a
 # part of the fit, on a table of any shape.
 _BUDGET = 72
-# Of the mean residual of their sign. Rows below it say too little to be worth a bit.
-_LEAST_RESIDUAL = 0.75
-# A split with a smaller side than this leaves a pair's table nearly empty.
-_LEAST_SHARE = 0.03
-_MOST_OUTPUTS, _N_PROPOSED = 2, 4
+_N_PROPOSED = 2
 
 
 def propose_pairs(
@@ -58,54 +54,47 @@ def _propose(
     model: Model, splits: dict[int, np.ndarray], most: int, part: Part
 ) -> tuple[list[tuple[int, int]], float]:
     residuals = model.derivatives(part).residuals
-    outputs = np.argsort(-(residuals**2).sum(axis=1).round(6))[:_MOST_OUTPUTS]
-    found: dict[tuple[int, int], float] = {}
-    n_features = 0
-    for own in residuals[outputs]:
-        sides = _far_from_zero(own), _far_from_zero(-own)
-        if not all(map(len, sides)):
-            continue
-        owners, planes = _planes(part, splits, sides, most)
-        partners, chi2 = best_partners(planes, (len(sides[0]), len(sides[1])))
-        chi2[owners == owners[partners]] = 0
-        n_features = max(n_features, len(set(owners.tolist())))
-        for i in np.argsort(-chi2, kind="stable")[: 2 * _N_PROPOSED]:
-            if chi2[i] > 0:
-                a, b = sorted(owners[[i, partners[i]]].tolist())
-                found[a, b] = max(found.get((a, b), 0), chi2[i])
-    best = sorted(found, key=found.__getitem__, reverse=True)[:_N_PROPOSED]
-    return best, math.comb(n_features, 2)
+    own = residuals[(residuals**2).sum(axis=1).round(6).argmax()]
+    sides = _far_from_zero(own), _far_from_zero(-own)
+    if not all(map(len, sides)):
+        return [], 0
+    owners, planes = _planes(part, splits, sides, most)
+    partners, chi2 = best_partners(planes, (len(sides[0]), len(sides[1])))
+    chi2[owners == owners[partners]] = 0
+    # A pair of features may come up once for each pair of their splits.
+    order = np.argsort(-chi2, kind="stable")[: np.count_nonzero(chi2)]
+    pairs = np.sort(np.c_[owners[order], owners[partners[order]]]).tolist()
+    best = list(dict.fromkeys(map(tuple, pairs)))[:_N_PROPOSED]
+    return best, math.comb(len(np.unique(owners)), 2)
 
 
 def _far_from_zero(residuals: np.ndarray) -> np.ndarray:
+    """Return the rows above the mean of the positive ones. Others say too little."""
     positive = residuals[residuals > 0]
     mean = positive.sum() / max(len(positive), 1)
-    return np.flatnonzero(residuals > _LEAST_RESIDUAL * mean)
+    return np.flatnonzero(residuals > mean * (1 - 1e-9))
 
 
 def _planes(
     part: Part,
     splits: dict[int, np.ndarray],
     sides: tuple[np.ndarray, np.ndarray],
-    most: float,
+    most: int,
 ) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
     """Return the feature of each split that is used, and its bits on either side."""
     n_high, n_low = map(len, sides)
-    n_high_words = -(-n_high // 64)
     padding = [np.zeros(-n % 64, np.int64) for n in (n_high, n_low)]
     rows = np.concatenate([sides[0], padding[0], sides[1], padding[1]])
     real = np.repeat([1, 0, 1, 0], [n_high, len(padding[0]), n_low, len(padding[1])])
     mask = np.packbits(real).view(np.uint64)
     owners: list[int] = []
-    planes = [np.empty((0, len(mask)), np.uint64)]
+    planes = [np.empty((0, len(rows) // 8), np.uint8)]
     for feature, table in splits.items():
         if len(owners) >= most:
             break
         bits = table.take(part.columns.codes(feature)[rows], axis=1)
-        words = np.packbits(bits, axis=1).view(np.uint64) & mask
-        shares = np.bitwise_count(words).sum(axis=1) / (n_high + n_low)
-        planes.append(words[np.abs(shares - 0.5) < 0.5 - _LEAST_SHARE])
-        owners += [feature] * len(planes[-1])
-    stacked = np.concatenate(planes)
-    high, low = stacked[:, :n_high_words].copy(), stacked[:, n_high_words:].copy()
-    return np.array(owners, np.int64), (high, low)
+        planes.append(np.packbits(bits, axis=1))
+        owners += [feature] * len(table)
+    words = np.concatenate(planes).view(np.uint64) & mask
+    high, low = np.split(words, [-(-n_high // 64)], axis=1)
+    return np.array(owners, np.int64), (high.copy(), low.copy())

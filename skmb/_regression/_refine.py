@@ -20,7 +20,6 @@ from skmb._stats import log_tail
 
 # The level at which terms are taken. The products share it.
 _ALPHA = 0.01
-_ROWS_A_TERM = 4
 
 
 def extend(sample: Sample, members: Members, model: Model, feature: int) -> Model:
@@ -44,19 +43,17 @@ def refine(
     sample: Sample, members: Members, model: Model, among: Iterable[int]
 ) -> Model:
     """Add and fit, round by round, what y needs of the members `among`."""
-    while not members.linear and not model.is_exact:
-        wanted = _wanted(sample, members, model, among)
-        sizes = len(model.gram) + np.cumsum([each.size for each in wanted])
-        if not (n_fitting := (sizes <= model.n / _ROWS_A_TERM).sum()):
+    while not members.linear and not model.is_exact and len(model.gram) < model.n:
+        if not (wanted := _wanted(sample, members, model, among)):
             break
-        model = model.with_terms(wanted[:n_fitting]).fit(sample)
+        model = model.with_terms(wanted).fit(sample)
     return model
 
 
 def _wanted(
     sample: Sample, members: Members, model: Model, among: Iterable[int]
 ) -> list[Terms]:
-    """Return the absent terms whose score tests pass, the clearest first."""
+    """Return the absent terms whose score tests pass."""
     present, taken = set(model.terms), {each.features for each in model.terms}
     blocks = [each for j in among for each in members[j].further if each not in present]
     modifiers = modifiers_of(model)
@@ -78,11 +75,13 @@ def _wanted(
     # The residuals of several classes add up to 0, and so have one direction less.
     dof = max(q - 1, 1)
 
+    least = 1e-300 if model.has_dispersion else model.ridge
+
     def chi2(sums: np.ndarray) -> np.ndarray:
-        each = sums[..., :q] ** 2 / (sums[..., q:] * dispersions + 1e-300)
+        each = sums[..., :q] ** 2 / (sums[..., q:] * dispersions + least)
         return each.sum(axis=-1) * dof / q
 
-    found: list[tuple[float, Terms]] = []
+    found: list[Terms] = []
     if blocks:
         sizes = np.array([each.size for each in blocks])
         starts = sizes.cumsum() - sizes
@@ -91,14 +90,14 @@ def _wanted(
             block = blocks[i]
             if block is members[block.cells.feature].broken_line:
                 block = _shapes(block, of_blocks[starts[i] :][: block.size, :q].T, dof)
-            found.append((log_p[i], block))
+            found.append(block)
     if places:
         statistics = chi2(of_products[tuple(np.transpose(places))])
         log_p = log_tail(statistics, np.array(dof)) + math.log(len(places))
         for place in np.flatnonzero(log_p < math.log(_ALPHA)):
             i, j = places[place]
-            found.append((log_p[place], Product(modifiers[i], factors[j])))
-    return [terms for _, terms in sorted(found, key=lambda each: round(each[0], 6))]
+            found.append(Product(modifiers[i], factors[j]))
+    return found
 
 
 def _shapes(terms: Tabulated, effects: np.ndarray, count: int) -> Tabulated:

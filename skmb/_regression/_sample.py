@@ -65,6 +65,9 @@ class Sample(Protocol):
     def some(self, function: Callable[..., Kept], *arguments: Any) -> Kept:
         """Return ``function(*arguments, part)`` for one part that is like the rest."""
 
+    def each(self, function: Callable[[Any], Kept], items: list[Any]) -> list[Kept]:
+        """Map `function` over `items`. The calls may share the cost of their totals."""
+
     def hold(self, features: Iterable[int]) -> None:
         """Give parts the values of these features, and not only their codes."""
 
@@ -86,6 +89,9 @@ class InMemory:
         return function(*arguments, self._part)
 
     some = total
+
+    def each(self, function: Callable[[Any], Kept], items: list[Any]) -> list[Kept]:
+        return [function(item) for item in items]
 
     def hold(self, features: Iterable[int]) -> None:
         """They are all at hand."""

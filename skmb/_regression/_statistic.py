@@ -5,12 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skmb._jit import lean_kernel
+from skmb._regression._bases import LINE, PRODUCTS, component_weights
 from skmb._regression._null import Null
 from skmb._stats import log_tail, log_tail_of_any, saddlepoint
-
-# The weights of the line, the curve, the levels and the products in a p-value.
-WEIGHTS = np.array([0.83, 0.08, 0.04, 0.05])
-_N_NESTED = 3
 
 
 class Scores(NamedTuple):
@@ -38,18 +35,18 @@ def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
     if z.shape[2] > 1:
         white = white @ null.decorrelation.T
     n_modifiers = z.shape[1] - 1
-    sums = np.zeros((4, n_candidates, _N_NESTED + max(n_modifiers, 1)))
+    sums = np.zeros((4, n_candidates, PRODUCTS + max(n_modifiers, 1)))
     owners, components = found.owners.astype(int), found.components.astype(int)
     ratios = np.ascontiguousarray(found.ratios)
     _add_up(owners, components, z, white, deviations, ratios, sums)
 
-    present = sums[0, :, : len(WEIGHTS)] > 0
-    sums[..., :_N_NESTED] = sums[..., :_N_NESTED].cumsum(axis=2)
+    present = sums[0, :, : PRODUCTS + 1] > 0
+    sums[..., :PRODUCTS] = sums[..., :PRODUCTS].cumsum(axis=2)
     ranks, forms, squares, worth = sums
     # U′V⁻¹U, times the share of the squared z-scores that the saddlepoint leaves.
     chi2 = forms * worth / (squares + 1e-100)
-    chi2[:, _N_NESTED] = chi2[:, _N_NESTED:].max(axis=1)
-    ranks, chi2 = ranks[:, : len(WEIGHTS)], chi2[:, : len(WEIGHTS)]
+    chi2[:, PRODUCTS] = chi2[:, PRODUCTS:].max(axis=1)
+    ranks, chi2 = ranks[:, : PRODUCTS + 1], chi2[:, : PRODUCTS + 1]
 
     # Wilks' statistic, with the variance explained spread evenly over its directions.
     q = len(null.decorrelation)
@@ -61,9 +58,9 @@ def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
     bartlett = (null.free - (ranks + q + 1) / 2) * (null.free > ranks + q)
     log_p = np.zeros(present.shape)
     log_p[present] = log_tail((bartlett * nats)[present], ranks[present] * q)
-    log_p[:, -1] += np.log(max(n_modifiers, 1))
+    log_p[:, PRODUCTS] += np.log(max(n_modifiers, 1))
 
-    weights = present * WEIGHTS + 1e-300
+    weights = present * component_weights() + 1e-300
     best = np.arange(n_candidates), (log_p - np.log(weights)).argmin(axis=1)
     return np.array([null.model.n * nats[best], log_tail_of_any(log_p.T, weights.T)])
 
@@ -83,8 +80,8 @@ def _add_up(
     Only a line is multiplied, and its product with each modifier has a slot to itself.
     """
     for i in range(len(owners)):
-        for j in range(z.shape[1] if components[i] == 0 else 1):
-            owner, slot = owners[i], _N_NESTED + j - 1 if j else components[i]
+        for j in range(z.shape[1] if components[i] == LINE else 1):
+            owner, slot = owners[i], PRODUCTS + j - 1 if j else components[i]
             sums[0, owner, slot] += 1
             for k in range(white.shape[2]):
                 sums[1, owner, slot] += white[i, j, k] * white[i, j, k]

@@ -1,6 +1,7 @@
 """Statistics as plain functions on arrays. Nothing here knows a table or a search."""
 
 from skmb._stats._bases import (
+    LEAST_ROWS,
     common_levels,
     normal_scores,
     spline_terms,
@@ -47,6 +48,7 @@ from skmb._stats._tails import (
 )
 
 __all__ = [
+    "LEAST_ROWS",
     "MISSING_CODE",
     "MOST_PACKED_LEVELS",
     "Cox",

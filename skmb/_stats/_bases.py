@@ -6,7 +6,8 @@ from scipy.special import ndtri
 # Knots of a natural cubic spline. It is straight in the tails, where a cubic would
 # give single rows so much leverage that the test would lose its level.
 _KNOTS = np.array([-1.6, -0.5, 0.5, 1.6])
-_LEAST_ROWS = 5
+LEAST_ROWS = 5
+"""Fewer rows than this get no term of their own."""
 _MOST_INDICATORS = 100
 
 
@@ -15,7 +16,7 @@ def common_levels(sizes: np.ndarray) -> np.ndarray:
 
     `sizes` has a feature's levels along its last axis.
     """
-    common = sizes >= _LEAST_ROWS
+    common = sizes >= LEAST_ROWS
     if sizes.shape[-1] > _MOST_INDICATORS:
         common &= sizes > np.sort(sizes)[..., -_MOST_INDICATORS - 1, None]
     return common
