@@ -205,7 +205,7 @@ class _Encoder:
 
 def _argsort(cells: np.ndarray) -> np.ndarray:
     """Order each row, with NaN last. numpy is six times slower if it meets one."""
-    if not (missing := cells != cells).any() or np.isposinf(cells).any():
+    if not (missing := cells != cells).any() or (cells == np.inf).any():
         return np.argsort(cells, axis=1)
     return np.argsort(np.where(missing, np.inf, cells), axis=1)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -29,11 +28,13 @@ from skmb._search import Criterion, Evidence, Pair, ties
 from skmb._stats import log_tail, log_tail_of_any
 
 # Up to this many features are all confirmed, and of more, a batch at a time.
-_FEW, _BATCH = 10, 2
+_FEW, _BATCH = 8, 2
 # Of a member with more than this share of the deviance left, Wald's estimate is poor.
 _STRONG = 0.1
 # Below this ln p, a p-value is 0 whichever test gives it.
 _UNDERFLOW = -750
+# No usual level keeps a member with a p-value above this.
+_HOPELESS = 0.15
 
 
 class Regression(Criterion):
@@ -84,21 +85,30 @@ class Regression(Criterion):
         return evidence(deviances, log_p, self._n)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
+        """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self._model(tuple(members)))
         places = [model.places_of({member}) for member in members]
         deviances = np.array([model.wald(own) for own in places])
         dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
-        log_p, rough = log_tail(deviances, dof), np.ones(len(members), bool)
+        log_p = log_tail(deviances * max(1 - len(model.gram) / self._n, 0), dof)
         left = self._n if model.has_dispersion else 2 * model.loss
-        every = not self._plain or len(members) * model.n_outputs <= _FEW
-        doubtful = every | (deviances > _STRONG * left)
-        while rough[weakest := log_p.round(9).argmax()] or doubtful.any():
-            doubtful[weakest] = rough[weakest]
-            groups = np.array(members)[doubtful, None].tolist()
+        doubtful = (deviances > _STRONG * left) | (not self._plain)
+        rough, few = np.ones(len(members), bool), len(members) * model.n_outputs <= _FEW
+        while True:
+            weakest = log_p.round(9).argmax()
+            doubtful[weakest] = True
+            # Few are all refitted, unless one is about to go and change the others.
+            level = _UNDERFLOW if rough[weakest] else math.log(_HOPELESS)
+            if not (
+                wanted := rough & (doubtful | (few and log_p[weakest] < level))
+            ).any():
+                return evidence(deviances, log_p, self._n)
+            groups = np.array(members)[wanted, None].tolist()
             found = self._sample.each(partial(self._left_out, model), groups)
-            deviances[doubtful], log_p[doubtful] = np.transpose(found)
-            rough, doubtful = rough & ~doubtful, np.zeros_like(doubtful)
-        return evidence(deviances, log_p, self._n)
+            (deviances[wanted], log_p[wanted]), rough[wanted] = (
+                np.transpose(found),
+                False,
+            )
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         model = self._model(tuple(given))
@@ -120,7 +130,7 @@ class Regression(Criterion):
         model = self._model(tuple(members))
         null, gone = self._null(model), model.places_of({member})
         features = np.union1d(rivals, [member])
-        deviances, log_p = self._screen.without(null, features, gone)
+        deviances, log_p = self._screen.scan(null, features, gone)
         if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
             # A rival takes over the member's products as far as it has its line.
             first = self._members[member].first[0]
@@ -193,7 +203,7 @@ class Regression(Criterion):
     def _on_best_scale(self, model: Model) -> Model:
         for scale in self._scales:
             if scale is not model.outcome:
-                other = replace(model, outcome=scale).fit(self._sample)
+                other = model.at(model.coefficients, outcome=scale).fit(self._sample)
                 if other.loss < model.loss * (1 - 1e-9):
                     return self._refined(other)
         return model

@@ -16,6 +16,8 @@ from skmb._regression import Part, sample_of
 
 # A design takes hundreds of bytes a row, so it is never built for a whole partition.
 _ROWS_A_PART = 2**13
+# Beyond this many, a round's sums take longer to send than a further round.
+_MOST_SUMS = 2**17
 # What one worker gathers for `some`, which may turn each cell into several floats.
 _DRAWN_CELLS, _LEAST_DRAWN_ROWS, _MOST_DRAWN_ROWS = 2**23, 2**11, 2**17
 
@@ -26,12 +28,11 @@ Call = tuple[Callable[..., Any], tuple[Any, ...]]
 class PartitionedSample:
     """Each total is one round. Workers keep nothing of it, and so lose nothing."""
 
-    remote = True
-
     def __init__(
         self, columns: PartitionedColumns, target: PartitionedColumns, n_threads: int
     ) -> None:
         self.columns, self.target = columns, target
+        self.cheap_size = min(columns.n / 10, _MOST_SUMS)
         self._lockstep = Lockstep(partial(_round, columns, target.study))
 
     def total(self, function: Callable[..., Any], *arguments: Any) -> Any:

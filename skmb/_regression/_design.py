@@ -1,7 +1,6 @@
 """The design matrix: the value of each of a model's terms in each row."""
 
 import weakref
-from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -56,18 +55,18 @@ class Design:
     def __init__(self, terms: tuple[Terms, ...], part: Part) -> None:
         self._part = weakref.proxy(part)  # It keeps this design.
         self._coded: list[tuple[slice, Tabulated]] = []
-        spelled, self._spelled, self._size = [], list[int](), 0
+        spelled, positions, self._size = [], list[int](), 0
         for each in terms:
             start, self._size = self._size, self._size + each.size
             if each.size > _MOST_SPELLED and isinstance(each, Tabulated):
                 self._coded.append((slice(start, self._size), each))
             else:
                 spelled.append(each)
-                self._spelled += range(start, self._size)
+                positions += range(start, self._size)
         self._store = part.keep_latest("store", None, lambda: Store(len(part.weights)))
         for each in self._store.lacking(spelled):
             self._store.add(each, each.evaluate(part))
-        self._places = self._store.places(spelled)
+        self._spelled, self._places = np.array(positions), self._store.places(spelled)
 
     @classmethod
     def of(cls, terms: tuple[Terms, ...], part: Part) -> "Design":
@@ -75,7 +74,7 @@ class Design:
 
     def rows(self, start: int = 0) -> np.ndarray:
         """Spell out the terms from this one on."""
-        first = bisect_left(self._spelled, start)
+        first = self._spelled.searchsorted(start)
         found = self._store.take(self._places[first:])
         for at, each in self._coded:
             if at.start >= start:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -19,9 +19,8 @@ _TOLERANCE_A_ROW, _TOLERANCE = 1e-6, 0.1
 _LEAST_RIDGE = 1e-6
 # A quantity that has no more than this share of its variance left is known exactly.
 _EXACT = 1e-10
-# An exact Hessian saves steps. It pays up to this many products in memory, and up to
-# this many coefficients where each step is a round.
-_MOST_PRODUCTS, _MOST_REMOTE = 2e7, 400
+# An exact Hessian saves steps. In memory it pays up to this many products.
+_MOST_PRODUCTS = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,8 @@ class Model:
     """By output and term."""
     gram: np.ndarray
     """The terms' weighted products. A fit adds those of new terms."""
+    state: Hashable = None
+    """Equal for models whose predictors are."""
     loss: float = np.nan
     """With the ridge's penalty, so that more terms never raise it."""
     curvatures: np.ndarray | float = np.nan
@@ -47,7 +48,11 @@ class Model:
         start, n = outcome.intercepts[:, None], sample.columns.n
         kind = outcome.kind.ridge, outcome.kind.has_dispersion
         gram = np.full((1, 1), n)
-        return cls(outcome, n, *kind, {}, (Intercept(),), start, gram).fit(sample)
+        return (
+            cls(outcome, n, *kind, {}, (Intercept(),), start, gram)
+            .at(start)
+            .fit(sample)
+        )
 
     @property
     def n_outputs(self) -> int:
@@ -80,33 +85,34 @@ class Model:
             predictors = self.design(part).combined(self.coefficients)
             return predictors, self.outcome.likelihood(part).derivatives(predictors)
 
-        return part.keep_latest("evaluated", self._state, evaluate)
+        return part.keep_latest("evaluated", self.state, evaluate)
 
-    @cached_property
-    def _state(self) -> Hashable:
-        """What the predictors depend on. New terms at 0 change nothing."""
-        n_used = 1 + np.flatnonzero(self.coefficients.any(axis=0)).max(initial=0)
-        starts = accumulate((each.size for each in self.terms), initial=0)
-        terms = [t for t, at in zip(self.terms, starts, strict=False) if at < n_used]
-        return self.outcome, *terms, self.coefficients[:, :n_used].tobytes()
+    def at(self, coefficients: np.ndarray, **changes: Any) -> "Model":
+        """Return this model with other coefficients."""
+        own = vars(self) | changes
+        state = own["outcome"], own["terms"], coefficients.tobytes()
+        return replace(self, coefficients=coefficients, state=state, **changes)
 
     def fit(self, sample: Sample) -> "Model":
         """Return the best coefficients of these terms, found from the present ones."""
-        (q, d), gram, curvatures = self.coefficients.shape, self.gram, self.curvatures
+        (q, d), trial = self.coefficients.shape, self
+        gram, curvatures = self.gram, self.curvatures
         ridges = np.append(_LEAST_RIDGE, np.full(d - 1, self.ridge))
-        most = _MOST_REMOTE**2 if sample.remote else _MOST_PRODUCTS / self.n
+        most = max(_MOST_PRODUCTS / self.n, sample.cheap_size)
         exact = not self.has_dispersion and (q * d) ** 2 <= most
+        penalty = np.diag(np.tile(ridges, q)) if exact else None
         solve: Callable[[np.ndarray], np.ndarray] | None = None
 
         def evaluate(coefficients: np.ndarray) -> Point:
-            nonlocal gram, curvatures, solve
-            trial = replace(self, coefficients=coefficients, gram=gram)
+            nonlocal trial, gram, curvatures, solve
+            if coefficients is not trial.coefficients:
+                trial = self.at(coefficients, gram=gram)
             loss, products, totals, hessian = sample.total(_point, trial, exact)
             if len(new := products[q:]):
-                gram = np.block([[gram, new[:, : len(gram)].T], [new]])
+                gram = np.vstack([np.hstack([gram, new[:, : len(gram)].T]), new])
             curvatures = totals / self.n
             if exact:
-                solve = solver(hessian + np.diag(np.tile(ridges, q)))
+                solve = solver(hessian + penalty)
             elif solve is None:
                 solve = _rough_solver(gram, curvatures, ridges)
             pull = ridges * coefficients
@@ -117,9 +123,8 @@ class Model:
         if self.has_dispersion:  # It ends after one step, and its loss has any scale.
             tolerance = _EXACT * self.n / 100
         best, loss = minimize(evaluate, self.coefficients, tolerance)
-        return replace(
-            self, coefficients=best, gram=gram, loss=loss, curvatures=curvatures
-        )
+        trial = trial if best is trial.coefficients else self.at(best)
+        return replace(trial, gram=gram, loss=loss, curvatures=curvatures)
 
     def with_terms(self, terms: Sequence[Terms]) -> "Model":
         """Return the model with these too, still to be fitted."""
@@ -138,11 +143,10 @@ class Model:
     def without(self, features: set[int]) -> "Model":
         """Return the model of the other members, still to be fitted."""
         kept = np.delete(np.arange(len(self.gram)), self.places_of(features))
-        return replace(
-            self,
+        return self.at(
+            self.coefficients[:, kept],
             factors={m: f for m, f in self.factors.items() if m not in features},
             terms=tuple(each for each in self.terms if not each.features & features),
-            coefficients=self.coefficients[:, kept],
             gram=self.gram[np.ix_(kept, kept)],
         )
 
@@ -198,4 +202,5 @@ def _rough_solver(
     """Solve as if all rows had the same curvature, which in least squares they have."""
     solve = solver(curvatures.mean() * gram + np.diag(ridges))
     sizes = curvatures * gram[0, 0] + ridges[-1]
-    return lambda gradient: solve(gradient) * (sizes.mean() / sizes)[:, None]
+    scales = (sizes.mean() / sizes)[:, None]
+    return lambda gradient: solve(gradient) * scales

@@ -12,7 +12,7 @@ from skmb._stats import cumulant_ratios, gram_schmidt, power_sums
 
 # Modifiers times outputs: the sums that a scan spends on interactions, in each level.
 _N_MODIFIED = 8
-# No fit may put a row's variance below this share of the mean.
+# No estimate may put a variance below this share of what the likelihood implies.
 _LEAST_VARIANCE = 0.5
 # A variable is taken as known if others leave less than this share of its variance.
 COLLINEAR = 1e-3
@@ -127,7 +127,7 @@ class Null:
         """Return V, given the sums of `Rows.variances` times standardized terms²."""
         dispersions = self.squares / (expected + 1e-300)
         if not self.model.has_dispersion:
-            dispersions = np.maximum(dispersions, 1)
+            dispersions = np.maximum(dispersions, _LEAST_VARIANCE)
         # A rare modifier's own rows are fitted exactly, and say nothing of the others.
         dispersions = np.maximum(dispersions, dispersions[0])
         if self.follows_y:

@@ -20,6 +20,7 @@ from skmb._stats import log_tail
 
 # The level at which terms are taken. The products share it.
 _ALPHA = 0.01
+_FACTORS_AT_ONCE = 16
 
 
 def extend(sample: Sample, members: Members, model: Model, feature: int) -> Model:
@@ -118,7 +119,7 @@ def _scores(
     These have each output's score along their last axis, and then its variance.
     """
     _, residuals, curvatures = model.derivatives(part)
-    spreads, q = curvatures * (part.weights / part.repeats), len(residuals)
+    spreads, (q, n) = curvatures * (part.weights / part.repeats), residuals.shape
     scores, variances = [np.empty((q, 0))], [np.empty((q, 0))]
     for cells, own in groupby(blocks, lambda block: block.cells):
         table = np.concatenate([block.table for block in own]).T
@@ -127,11 +128,15 @@ def _scores(
         variances.append(sums[q:] @ (table * table))
     of_blocks = np.vstack([np.hstack(scores), np.hstack(variances)]).T
 
-    of_products = np.empty((len(modifiers), len(factors), 2 * q))
-    first, squares = (each[1:] for each in modifier_rows(modifiers, part))
-    for j, factor in enumerate(factors):
-        second = factor.evaluate(part)
-        of_products[:, j, :q] = first @ (second * residuals).T
-        of_products[:, j, q:] = squares @ (second * second * spreads).T
+    of_products = [np.empty((len(modifiers), 0, 2 * q))]
+    first, squares = (each[1:, None] for each in modifier_rows(modifiers, part))
+    sides = (first * residuals).reshape(-1, n), (squares * spreads).reshape(-1, n)
+    for start in range(0, len(factors), _FACTORS_AT_ONCE):
+        some = factors[start : start + _FACTORS_AT_ONCE]
+        second = np.concatenate([factor.evaluate(part) for factor in some])
+        both = sides[0] @ second.T, sides[1] @ (second * second).T
+        of_products.append(
+            np.hstack([own.reshape(-1, q, len(some)) for own in both]).mT
+        )
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
-    return totals, of_blocks, of_products
+    return totals, of_blocks, np.hstack(of_products)

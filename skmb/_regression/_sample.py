@@ -56,8 +56,8 @@ class Sample(Protocol):
 
     columns: ColumnSet
     target: ColumnSet
-    remote: bool
-    """Whether each `total` is so costly that more arithmetic pays, if it saves some."""
+    cheap_size: float
+    """How many numbers a `total` may return and still cost little more than any."""
 
     def total(self, function: Callable[..., Sums], *arguments: Any) -> Sums:
         """Add up ``function(*arguments, part)``: numbers, arrays or tuples of them."""
@@ -78,7 +78,7 @@ class Sample(Protocol):
 class InMemory:
     """One part, which keeps what it has worked out."""
 
-    remote = False
+    cheap_size = 0.0
 
     def __init__(self, columns: Columns, target: Columns, n_threads: int) -> None:
         self.columns, self.target = columns, target

@@ -19,10 +19,10 @@ _TERMS_A_PASS, _FEATURES_A_TEST = 32, 4096
 
 
 class Screen:
-    """Has each score exactly, and its variance as if the members left a term's shape.
+    """Has each score exactly. For its variance, a term's shape is taken as unchanged.
 
-    It keeps the products of all candidates' terms with all that a model has had, so
-    that taking the members out of them needs no rows. Its arrays list the terms of
+    It keeps the products of all candidates' terms with all terms that a model has had,
+    so that taking the members out of them needs no rows. Its arrays list the terms of
     one batch after another.
     """
 
@@ -30,62 +30,27 @@ class Screen:
         self._sample, self._batches = sample, bases.batches
         ends = np.cumsum([0, *(batch.components.size for batch in self._batches)])
         self._spans = [slice(*span) for span in pairwise(ends)]
-        self._products = Store(ends[-1])
-        self._terms: tuple[Terms, ...] = ()
+        self._products, self._terms = Store(ends[-1]), tuple[Terms, ...]()
         self._null: Null | None = None
         self._intraclass = np.zeros(len(sample.columns.n_levels))
+        self._excess: np.ndarray | float = 0.0
         for batch in self._batches if sample.target.study.groups is not None else []:
             self._intraclass[batch.features] = sample.total(intraclass_of, batch)
 
-    def scan(self, null: Null, features: np.ndarray) -> np.ndarray:
-        """Return the deviance and ln p of each of the sorted `features`."""
-        chunks = np.array_split(features, len(features) // _FEATURES_A_TEST + 1)
-        return np.hstack(
-            [self.without(null, each, np.empty(0, int)) for each in chunks]
-        )
+    def scan(
+        self, null: Null, features: np.ndarray, gone: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return the deviance and ln p of each of the sorted `features`.
 
-    def without(self, null: Null, features: np.ndarray, gone: np.ndarray) -> np.ndarray:
-        """Do as `scan`, about as if the model lacked its terms at the places `gone`."""
-        self._update(null)
-        model, pieces = null.model, []
-        if len(gone):
-            directions, effects = model.unique(gone)
-            effects = effects.T * model.curvatures
-        for batch, span, left in zip(
-            self._batches, self._spans, self._unexplained, strict=True
-        ):
-            at = np.searchsorted(features, batch.features) % len(features)
-            if not len(places := np.flatnonzero(features[at] == batch.features)):
-                continue
-            shape, left = batch.components.shape, left[places]
-            terms = np.arange(span.start, span.stop).reshape(shape)[places]
-            scores = self._scores[terms]
-            if len(gone):
-                shared = directions @ self._cross(model, terms.ravel())
-                shared = shared.T.reshape(*terms.shape, -1)
-                left = left + shared @ shared.mT / model.n
-                scores = scores[..., : model.n_outputs] + shared @ effects
-            whitener = gram_schmidt(left, null.collinear)
-            kept = whitener.any(axis=2)
-            owners = at[places][kept.nonzero()[0]]
-            own = batch.components[places][kept], batch.ratios[:, places][:, kept].T
-            pieces.append((owners, *own, (whitener @ scores)[kept], terms[kept]))
-        if not pieces:
-            return np.zeros((2, len(features)))
-        joined = map(np.concatenate, zip(*pieces, strict=True))
-        owners, components, ratios, scores, terms = joined
-
-        used = slice(scores.shape[1] // model.n_outputs)
-        sums = self._inflations[terms, None] * self._expected
-        variances = null.variances(sums, self._expected)
-        variances *= 1 + self._intraclass[features[owners], None, None] * self._excess
-        if len(gone) and model.has_dispersion:
-            variances *= 1 + (effects * effects).sum() / (2 * model.loss)
-        variances = variances[:, used]
-        ratios = ratios.T[..., None, None] * null.ratios[:, None, used]
-        scores = scores.reshape(variances.shape)
-        found = Scores(owners, components, scores, variances, ratios)
-        return p_values(null, found, len(features))
+        With `gone`, about as if the model lacked its terms at those places.
+        """
+        if null is not self._null:
+            self._null = null
+            self._take_members_out(null, self._sum(null))
+        unique = None if gone is None else null.model.unique(gone)
+        starts = range(0, len(features), _FEATURES_A_TEST)
+        chunks = (features[start : start + _FEATURES_A_TEST] for start in starts)
+        return np.hstack([self._test(null, chunk, unique) for chunk in chunks])
 
     def overlap(self, model: Model, features: np.ndarray, first: Terms) -> np.ndarray:
         """Return the share of a member's `first` terms that each feature's hold."""
@@ -96,16 +61,10 @@ class Screen:
             found[batch.features] += own.sum(axis=1)
         return found[features]
 
-    def _cross(self, model: Model, terms: np.ndarray) -> np.ndarray:
-        return self._products.take(self._products.places(model.terms), terms)
-
-    def _update(self, null: Null) -> None:
-        """Take the sums under this null, and the members out of them."""
-        if null is self._null:
-            return
-        self._null, model, q = null, null.model, null.model.n_outputs
-        lacking = self._products.lacking(model.terms)
-        passes = np.cumsum([0, *(each.size for each in lacking)])[1:] // _TERMS_A_PASS
+    def _sum(self, null: Null) -> np.ndarray:
+        """Return each term's variances and scores, and keep its new products."""
+        lacking = self._products.lacking(null.model.terms)
+        passes = np.cumsum([each.size for each in lacking], dtype=int) // _TERMS_A_PASS
         for i in range(passes.max(initial=0), -1, -1):
             new = [each for each, own in zip(lacking, passes, strict=True) if own == i]
             if new or not i:
@@ -114,28 +73,75 @@ class Screen:
             for each in reversed(new):
                 self._products.add(each, sums[:, -each.size :].T)
                 sums = sums[:, : -each.size]
-
-        places = self._products.places(model.terms)
-        if not self._terms or model.terms[: len(self._terms)] != self._terms:
-            self._terms, self._unexplained = (
-                (),
-                [
-                    np.eye(batch.components.shape[1]) * (batch.components >= 0)[:, None]
-                    for batch in self._batches
-                ],
-            )
-        # What the members explain of a candidate only grows as terms are added.
-        directions = model.whitener[sum(each.size for each in self._terms) :]
-        self._terms, n_responses = model.terms, len(null.slopes)
-        both = self._products.combined(places, np.vstack([null.slopes, directions])).T
-        for left, span in zip(self._unexplained, self._spans, strict=True):
-            shared = both[span, n_responses:].reshape(*left.shape[:2], len(directions))
-            left -= shared @ shared.mT / model.n
-        self._scores = sums[:, q:] - both[:, :n_responses]
-        self._inflations = sums[:, :q] / (self._expected[0] + 1e-300)
-        self._excess: np.ndarray | float = 0.0
         if self._sample.target.study.groups is not None:
             self._excess = np.maximum(self._sample.total(design_effects, null) - 1, 0)
+        return sums
+
+    def _take_members_out(self, null: Null, sums: np.ndarray) -> None:
+        model, q = null.model, null.model.n_outputs
+        # What the members explain of a candidate only grows as terms are added.
+        if not self._terms or model.terms[: len(self._terms)] != self._terms:
+            real = (batch.components[:, None] >= 0 for batch in self._batches)
+            self._terms, self._left = (), [np.eye(own.shape[2]) * own for own in real]
+        new = model.whitener[sum(each.size for each in self._terms) :]
+        self._terms, places = model.terms, self._products.places(model.terms)
+        shared = self._products.combined(places, new).T
+        for left, span in zip(self._left, self._spans, strict=True):
+            own = shared[span].reshape(*left.shape[:2], len(new))
+            left -= own @ own.mT / model.n
+        sums[:, :q] /= self._expected[0] + 1e-300
+        sums[:, q:] -= self._products.combined(places, null.slopes).T
+        self._inflations, self._scores = sums[:, :q], sums[:, q:]
+
+    def _test(
+        self, null: Null, features: np.ndarray, unique: tuple[np.ndarray, ...] | None
+    ) -> np.ndarray:
+        model, pieces = null.model, []
+        for i, batch in enumerate(self._batches):
+            at = np.searchsorted(features, batch.features) % len(features)
+            if len(places := np.flatnonzero(features[at] == batch.features)):
+                size = batch.components.shape[1]
+                terms = self._spans[i].start + size * places[:, None] + np.arange(size)
+                left, scores = self._left[i][places], self._scores[terms]
+                if unique:
+                    left, scores = self._put_back(model, unique, terms, left, scores)
+                whitener = gram_schmidt(left, null.collinear)
+                rows, columns = kept = whitener.any(axis=2).nonzero()
+                own = places[rows], columns
+                described = at[own[0]], batch.components[own], batch.ratios[:, *own].T
+                pieces.append((*described, (whitener @ scores)[kept], terms[kept]))
+        if not pieces:
+            return np.zeros((2, len(features)))
+        joined = map(np.concatenate, zip(*pieces, strict=True))
+        owners, components, ratios, scores, terms = joined
+
+        sums = self._inflations[terms, None] * self._expected
+        variances = null.variances(sums, self._expected)
+        # Moulton's factor allows for groups.
+        variances *= 1 + self._intraclass[features[owners], None, None] * self._excess
+        ratios = ratios.T[..., None, None] * null.ratios[:, None]
+        if unique:
+            variances, ratios = variances[:, :1], ratios[:, :, :1]
+            if model.has_dispersion:
+                variances *= 1 + (unique[1] ** 2).sum() / (2 * model.loss)
+        scores = scores.reshape(variances.shape)
+        found = Scores(owners, components, scores, variances, ratios)
+        return p_values(null, found, len(features))
+
+    def _put_back(
+        self,
+        model: Model,
+        unique: tuple[np.ndarray, ...],
+        terms: np.ndarray,
+        left: np.ndarray,
+        scores: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give some `terms` back what the `Model.unique` part of a member took."""
+        (directions, effects), places = unique, self._products.places(model.terms)
+        shared = directions @ self._products.take(places, terms.ravel())
+        shared = shared.T.reshape(*terms.shape, len(directions))
+        gained = shared @ (effects.T * model.curvatures)
+        return left + shared @ shared.mT / model.n, scores[..., : len(effects)] + gained
 
 
 def _sums(

@@ -38,15 +38,15 @@ class Cells:
         self, variables: Iterable[np.ndarray], size: int, part: Part
     ) -> np.ndarray:
         """Add up each of `variables` within each of `size` cells."""
-        codes = self.codes(part).astype(np.intp)
+        codes = self.codes(part)
         return np.array([np.bincount(codes, each, size) for each in variables])
 
     def _codes(self, part: Part) -> np.ndarray:
-        codes = part.columns.codes(self.feature)
+        codes = part.columns.codes(self.feature).astype(np.intp)
         if self.cuts is not None:
             # Both numbers rise with the value, so their sum tells all cells apart.
             codes += np.searchsorted(self.cuts, part.values(self.feature))
-        return codes.astype(np.min_scalar_type(codes.max()))
+        return codes
 
 
 class Tabulated(Terms):

@@ -22,9 +22,13 @@ class Point(NamedTuple):
 
 
 def solver(hessian: np.ndarray) -> Solver:
-    """Return a `Solver` for a Hessian of all outputs, or one that they all share."""
+    """Return a `Solver` for a Hessian of all outputs, or one that they all share.
+
+    It takes the matrix over.
+    """
     # Rounding must not make collinear terms indefinite.
-    factor = dpotrf(hessian + np.diag(1e-12 * hessian.diagonal()))[0]
+    hessian.flat[:: len(hessian) + 1] *= 1 + 1e-12
+    factor = dpotrf(hessian)[0]
 
     def solve(gradient: np.ndarray) -> np.ndarray:
         found = dpotrs(factor, gradient.reshape(-1, len(factor)).T)[0]
@@ -51,14 +55,14 @@ def minimize(
         if not promised > 2 * tolerance:
             break
         step = length * direction
-        trial = evaluate(coefficients + step)
+        trial = evaluate(moved := coefficients + step)
         if not trial.loss < point.loss - 1e-4 * promised:
             length /= 4
             continue
         change = trial.gradient - point.gradient
         if not trial.exact and (curvature := np.vdot(step, change)) > 0:
             history.append((step, change, float(curvature)))
-        coefficients, point, length = coefficients + step, trial, 1.0
+        coefficients, point, length = moved, trial, 1.0
     return coefficients, point.loss
 
 
