@@ -31,7 +31,7 @@ class PartitionedSample:
     def __init__(
         self, columns: PartitionedColumns, target: PartitionedColumns, n_threads: int
     ) -> None:
-        self.columns, self.target = columns, target
+        self.columns, self.target, self.n = columns, target, columns.n
         self.cheap_size = min(columns.n / 10, _MOST_SUMS)
         self._lockstep = Lockstep(partial(_round, columns, target.study))
 

@@ -1,7 +1,6 @@
 """Boosted trees, which see thresholds and interactions, and keep only their credits."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,40 +15,17 @@ from skmb._ranking._tree import (
 )
 from skmb._regression import Part
 
-_FEW_ROWS, _MANY_COLUMNS = 400, 100
-# The share of its gains in the bag that a column keeps, whatever the other rows say.
-# Else one that was tried and unlucky would rank below those that no tree can use.
-_LEAST_CREDIT = 0.1
-
-
-class Style(NamedTuple):
-    n_trees: int
-    rate: float
-    n_leaves: int
-    merged_bins: int
-    least_rows: float
-    """In a leaf. Sums of weights are compared with it, so it is not a whole number."""
-    ridge_rows: int
-    trust: float
-    """The share of a split's credit that goes by its gain on the rows in the bag."""
-    replaceable: float
-    """The share that it loses if another column could have done as well."""
-    loyalty: float
-    """How much splits favor columns with more credit: of near copies, one takes all."""
-    column_share: float = 1.0
-
-
-# Few rows left out would be a noisy judge, and a model gains from repeated signals.
-_SMALL = Style(60, 0.15, 6, 4, 2.9, 1, trust=1.0, replaceable=0.5, loyalty=0.0)
-_LARGE = Style(32, 0.2, 24, 1, 12.9, 4, trust=0.15, replaceable=0.6, loyalty=0.06)
-
-
-def _style(n_rows: float, n_columns: int) -> Style:
-    style = _SMALL if n_rows < _FEW_ROWS else _LARGE
-    if n_columns > _MANY_COLUMNS:
-        bins = max(4, 2 * style.merged_bins)
-        return style._replace(merged_bins=bins, column_share=0.7, loyalty=0.0)
-    return style
+_N_TREES, _RATE, _MOST_LEAVES = 36, 0.2, 24
+# Trees see this many neighboring bins as one.
+_MERGED_BINS = 4
+# The share of the columns that a tree may use.
+_COLUMN_SHARE = 0.7
+# The share of its credit that a split loses if another column would do as well.
+_REPLACEABLE = 0.55
+# The part of a split's credit that also goes to a much weaker one that led to it.
+_ENABLING = 0.3
+# Labels sorted by their mean gain about this much each by chance.
+_CHANCE_A_LABEL = 0.5
 
 
 def bags(pool: Pool, part: Part) -> Iterator[np.ndarray]:
@@ -82,26 +58,29 @@ def bags(pool: Pool, part: Part) -> Iterator[np.ndarray]:
 def boosted_gains(
     pool: Pool,
     target: Joint,
-    earlier: np.ndarray,
+    trust: float,
     bags: Iterator[np.ndarray],
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Return about the deviance that each column saves on rows that a tree left out."""
+    """Return about the deviance that each column saves.
+
+    `trust` is the share of it that goes by the rows that a tree grew on, and the rest
+    goes by those that it left out.
+    """
     weights, (width, n_rows) = target.weights, pool.codes.shape
-    style = _style(weights.sum(), width)
-    codes, n_levels = _merged(pool, style.merged_bins)
+    codes, n_levels = _merged(pool, _MERGED_BINS)
     kinds = np.where(pool.has_missing, ORDERED_WITH_MISSING, ORDERED)
     kinds[~pool.ordered] = LABELS
-    n_drawn = max(round(style.column_share * width), min(width, 4))
-    histograms = np.empty((style.n_leaves, np.sort(n_levels)[-n_drawn:].sum(), 4))
+    # With more rows, trees get more leaves, and each leaf more rows.
+    n_leaves = int(np.clip(np.sqrt(weights.sum()) / 2, 2, _MOST_LEAVES))
+    least, ridge = n_leaves / 2 - 0.1, n_leaves / 6 * target.row_curvature
+    settings = least, ridge, _CHANCE_A_LABEL, trust, _REPLACEABLE, _ENABLING
+    n_drawn = max(round(_COLUMN_SHARE * width), min(width, 4))
+    histograms = np.empty((n_leaves, np.sort(n_levels)[-n_drawn:].sum(), 4))
     inside, leaves = np.empty((n_rows, 4)), np.empty(n_rows, np.int64)
-    starts, sums = np.zeros(n_drawn + 1, np.int64), np.empty((style.n_leaves, 2))
-    ridge = style.ridge_rows * target.row_curvature
-    settings = style.least_rows, ridge, style.trust, style.replaceable
-    predictors, credits = target.baseline.copy(), np.zeros((2, width))
-    # Twice for a deviance, and twice for the other half of the rows.
-    scale = 4 * style.rate
-    for _ in range(style.n_trees):
+    starts, sums = np.zeros(n_drawn + 1, np.int64), np.empty((n_leaves, 2))
+    predictors, credits = target.baseline.copy(), np.zeros(width)
+    for _ in range(_N_TREES):
         _, residuals, curvatures = target.derivatives(predictors)
         residual, curvature = _one_output(residuals, curvatures, weights, rng)
         bag, drawn = next(bags), np.sort(rng.permutation(width)[:n_drawn])
@@ -109,15 +88,11 @@ def boosted_gains(
         inside[:, 1], inside[:, 2] = curvature * bag, weights * bag
         inside[:, 3] = in_bag * residual / weights
         n_levels[drawn].cumsum(out=starts[1:])
-        standing = np.maximum(earlier + scale * credits[0], 0)
-        favors = (0.01 + standing[drawn] / (standing.max() or 1)) ** style.loyalty
-        layout = codes, drawn, starts, kinds[drawn], favors
-        rows = inside, residual - in_bag
+        layout, rows = (codes, drawn, starts, kinds[drawn]), (inside, residual - in_bag)
         grow_tree(*layout, *rows, histograms, settings, leaves, credits)
-        add_steps(
-            predictors, residuals, curvatures, bag, leaves, ridge, style.rate, sums
-        )
-    return scale * np.maximum(credits[0], _LEAST_CREDIT * credits[1])
+        add_steps(predictors, residuals, curvatures, bag, leaves, ridge, _RATE, sums)
+    # Twice for a deviance, and twice for the other half of the rows.
+    return 4 * _RATE * np.maximum(credits, 0)
 
 
 def _merged(pool: Pool, factor: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,29 +1,17 @@
 """The columns in the running, as one dense matrix of codes."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from skmb._columns import MAX_NARROW_LEVELS, ColumnSet
-from skmb._regression import Part
+from skmb._columns import MAX_NARROW_LEVELS
+from skmb._regression import Kinds, Part
+from skmb._stats import LEAST_ROWS
 
 MOST_LEVELS = 256
-_LEAST_LEVEL_ROWS, _MARGIN_ROWS = 5, 30
-
-
-class Kinds(NamedTuple):
-    """Masks over all columns of the table."""
-
-    ordered: np.ndarray
-    binned: np.ndarray
-    has_missing: np.ndarray
-
-    @classmethod
-    def of(cls, columns: ColumnSet) -> "Kinds":
-        ordered = columns.ordered
-        return cls(ordered, ~columns.discrete, columns.has_missing & ordered)
+# So that a word of a few rows does not lead by luck, each is given this many more.
+_MARGIN_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -51,7 +39,8 @@ class Pool:
             for i, feature in enumerate(features):
                 codes[i] = columns.codes(feature)
         n_levels = columns.n_levels[features]
-        ordered, binned, has_missing = (each[features] for each in kinds)
+        ordered, binned = kinds.ordered[features], ~kinds.discrete[features]
+        has_missing = kinds.has_missing[features] & ordered
         recoded = ~ordered | (n_levels > np.where(binned, MAX_NARROW_LEVELS, 2))
         for i in np.flatnonzero(recoded).tolist():
             old = columns.codes(features[i])
@@ -74,7 +63,7 @@ class Pool:
 
 
 def _by_size(sizes: np.ndarray) -> np.ndarray:
-    n_own = np.clip((sizes >= _LEAST_LEVEL_ROWS).sum(), 1, MOST_LEVELS - 1)
+    n_own = np.clip((sizes >= LEAST_ROWS).sum(), 1, MOST_LEVELS - 1)
     return np.minimum(np.argsort(-sizes, kind="stable").argsort(), n_own)
 
 
@@ -102,7 +91,6 @@ def screen_rare(
         features
     ]
     shares = present @ weights / weights.sum()
-    # The margin keeps a word of a few rows from leading by luck.
     spread = shares * (1 - shares) + _MARGIN_ROWS / weights.sum()
     gains = ((present @ residuals.T) ** 2).sum(axis=1) / spread
     rare = np.flatnonzero(nonzero.held[features] & (shares < 0.5))

@@ -10,12 +10,6 @@ ORDERED, ORDERED_WITH_MISSING, LABELS = 0, 1, 2
 
 # What is summed over rows, in the bag: residual, curvature, weight, squared residual.
 _G, _H, _N, _SQUARES = range(4)
-# Rows by which a label's mean is drawn toward its node's, before labels are sorted.
-_SMOOTHING = 10
-# Labels sorted by their mean gain about this much each by chance, past the first few.
-_CHANCE_A_LABEL, _FREE_LABELS = 0.55, 6
-# The part of a split's credit that also goes to a much weaker one that led to it.
-_ENABLING = 0.3
 
 
 @kernel
@@ -24,23 +18,21 @@ def grow_tree(
     features: np.ndarray,
     starts: np.ndarray,
     kinds: np.ndarray,
-    favors: np.ndarray,
     inside: np.ndarray,
     outside: np.ndarray,
     histograms: np.ndarray,
-    settings: tuple[float, float, float, float],
+    settings: tuple[float, ...],
     leaves: np.ndarray,
     credits: np.ndarray,
 ) -> None:
     """Split the best leaf until there are as many as `histograms`.
 
     `codes` is row-major. The histograms hold `features` alone, each from its entry in
-    `starts`, and its gains are multiplied by its entry in `favors`. `inside` has the
-    four sums of each row, and `outside` its residual out of the bag. For `settings`,
-    see `Style`. Each row's leaf is written to `leaves`. What each column earned is
-    added to the first row of `credits`, and its gain in the bag to the second.
+    `starts`. `inside` has the four sums of each row, and `outside` its residual out of
+    the bag. Each row's leaf is written to `leaves`, and what each column earned is added
+    to `credits`. `boosted_gains` explains the `settings`.
     """
-    least, ridge, trust, replaceable = settings
+    least, ridge, chance, trust, replaceable, enabling = settings
     n_rows, most = len(codes), len(histograms)
     rows, spare = np.arange(n_rows), np.empty(n_rows, np.int64)
     spans = np.zeros((most, 2), np.int64)
@@ -64,9 +56,7 @@ def grow_tree(
                 histograms[leaf],
                 starts,
                 kinds,
-                favors,
-                least,
-                ridge,
+                (least, ridge, chance),
                 offers[leaf],
                 scratch,
             )
@@ -94,15 +84,14 @@ def grow_tree(
 
         earned = trust * gain + (1 - trust) * _held_out_gain(sides, ridge)
         own_share = 1 - replaceable * rival / gain
-        credits[0, feature] += own_share * earned
-        credits[1, feature] += own_share * gain
+        credits[feature] += own_share * earned
         made[new, 0], made[new, 1] = gain, feature
         split = above[0, new] = above[1, old]
         above[1, old] = above[1, new] = new
         while split:
             if 2 * made[split, 0] < gain:
-                share = _ENABLING * (1 - 2 * made[split, 0] / gain)
-                credits[0, int(made[split, 1])] += share * earned
+                share = enabling * (1 - 2 * made[split, 0] / gain)
+                credits[int(made[split, 1])] += share * earned
             split = above[0, split]
 
         # The smaller side is counted, and the other is what is left.
@@ -152,14 +141,12 @@ def _offer(
     histogram: np.ndarray,
     starts: np.ndarray,
     kinds: np.ndarray,
-    favors: np.ndarray,
-    least: float,
-    ridge: float,
+    settings: tuple[float, float, float],
     offer: np.ndarray,
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     """Write a leaf's best split to `offer`, and its left levels to `scratch`."""
-    goes_left, order, keys = scratch
+    (least, ridge, chance), (goes_left, order, keys) = settings, scratch
     g = h = n = squares = 0.0
     for level in range(starts[1]):
         g, h = g + histogram[level, _G], h + histogram[level, _H]
@@ -169,10 +156,8 @@ def _offer(
         first, n_levels, toll = starts[j], starts[j + 1] - starts[j], 0.0
         if kinds[j] == LABELS:
             own = histogram[first : first + n_levels]
-            n_levels = _sort_labels(own, g / h, _SMOOTHING * h / n, order, keys)
-            if n_levels > _FREE_LABELS:
-                dispersion = (squares - g * g / n) / h
-                toll = _CHANCE_A_LABEL * (n_levels - _FREE_LABELS) * dispersion
+            n_levels = _sort_labels(own, g / h, ridge, order, keys)
+            toll = chance * (n_levels - 2) * (squares - g * g / n) / h
         # Missing values are the last level, and are then tried as the first.
         for missing_first in range(1 + (kinds[j] == ORDERED_WITH_MISSING)):
             best, cut = 0.0, 0
@@ -189,7 +174,7 @@ def _offer(
                 top = left_g * left_g * b + (g - left_g) * (g - left_g) * a
                 if top > best * a * b and left_n >= least:
                     best, cut = top / (a * b) * (1 + 1e-9), i + 1
-            gain = favors[j] * (best - g * g / (h + ridge) - toll)
+            gain = best - g * g / (h + ridge) - toll
             if gain > offer[0] * (1 + 1e-6) + 1e-9:
                 if offer[2] != j:
                     offer[1] = offer[0]

@@ -6,7 +6,15 @@ terms, `_model` and `_refine` fit them, `_null` and `_groups` give the variance,
 through `Sample.total`, and so run in memory and on partitions alike.
 """
 
-from skmb._regression._bases import LINE, PRODUCTS, Bases, Candidate, component_weights
+from skmb._regression._bases import (
+    LINE,
+    PRODUCTS,
+    Bases,
+    Candidate,
+    Kinds,
+    Lines,
+    component_weights,
+)
 from skmb._regression._confirm import confirm
 from skmb._regression._members import Members
 from skmb._regression._model import Model
@@ -14,7 +22,7 @@ from skmb._regression._null import Null
 from skmb._regression._outcomes import Outcome, outcomes_of
 from skmb._regression._pairs import product_of, propose_pairs
 from skmb._regression._refine import extend, refine
-from skmb._regression._sample import Part, Sample, sample_of
+from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
 
 __all__ = [
@@ -22,6 +30,9 @@ __all__ = [
     "PRODUCTS",
     "Bases",
     "Candidate",
+    "InMemory",
+    "Kinds",
+    "Lines",
     "Members",
     "Model",
     "Null",

@@ -33,6 +33,20 @@ def component_weights() -> np.ndarray:
     return np.array([_LINE_WEIGHT, *[(1 - _LINE_WEIGHT) / 3] * 3])
 
 
+class Kinds(NamedTuple):
+    """What terms depend on of a `ColumnSet`. Unlike it, this can go to a worker."""
+
+    n_levels: np.ndarray
+    discrete: np.ndarray
+    ordered: np.ndarray
+    has_missing: np.ndarray
+    point_masses: np.ndarray
+
+    @classmethod
+    def of(cls, columns: ColumnSet) -> "Kinds":
+        return cls(*(getattr(columns, name) for name in cls._fields))
+
+
 class Candidate(NamedTuple):
     """Terms to test, and the first component that has each."""
 
@@ -94,7 +108,7 @@ class ValueBatch:
                     'than "gaussian".'
                 )
             self._values.append(Values(feature, mean, deviation or 1))
-        self.ratios = cumulant_ratios(sample.total(self._powers), sample.columns.n)
+        self.ratios = cumulant_ratios(sample.total(self._powers), sample.n)
 
     def terms(self, place: int) -> Terms:
         return self._values[place]
@@ -136,17 +150,10 @@ class Bases:
     def __init__(self, sample: Sample, linear: bool = False) -> None:
         columns = sample.columns
         features = np.flatnonzero(~columns.constant)
-        n_levels = columns.n_levels[features]
-        kinds = np.searchsorted(_LEVEL_BOUNDS, n_levels)
-        chunks = list(features[n_levels > MAX_NARROW_LEVELS, None])
-        for kind, bound in enumerate(_LEVEL_BOUNDS):
-            alike, step = features[kinds == kind], _LEVELS_A_CHUNK // bound
-            chunks += [alike[at : at + step] for at in range(0, len(alike), step)]
         self.batches: list[TableBatch | ValueBatch] = []
         if linear and len(continuous := features[~columns.discrete[features]]):
             self.batches.append(ValueBatch(sample, continuous))
-        for chunk, sizes in zip(chunks, sample.total(_sizes, chunks), strict=True):
-            self.batches += _batches(columns, chunk, sizes, linear)
+        self.batches += _tabulate(sample, Kinds.of(columns), features, linear)
         self._made: dict[int, Candidate] = {}
 
     def __getitem__(self, feature: int) -> Candidate:
@@ -159,6 +166,56 @@ class Bases:
                     components.append(batch.components[place, : terms[-1].size])
             self._made[feature] = Candidate(terms, np.concatenate(components))
         return self._made[feature]
+
+
+class Lines:
+    """The terms of some features, less their curves, as one list."""
+
+    def __init__(self, sample: Sample, kinds: Kinds, features: np.ndarray) -> None:
+        order = features.argsort()
+        self._batches = _tabulate(sample, kinds, features[order], curved=False)
+        self._places, owners, kurtosis = [], [np.empty(0, int)], [np.empty(0)]
+        for batch in self._batches:
+            real = batch.components >= 0
+            self._places += [(batch, *place) for place in np.argwhere(real).tolist()]
+            owners.append(batch.features[real.nonzero()[0]])
+            kurtosis.append(batch.ratios[1, real])
+        self.owners = order[features.searchsorted(np.concatenate(owners), sorter=order)]
+        """The place in `features` of each term's."""
+        self.kurtosis = np.concatenate(kurtosis)
+
+    def term(self, place: int) -> Tabulated:
+        batch, i, j = self._places[place]
+        return Tabulated(Cells(int(batch.features[i])), batch.tables[i, j : j + 1])
+
+    def evaluate(self, part: Part) -> np.ndarray:
+        found = np.empty((len(self._places), len(part.weights)))
+        for row, (batch, i, j) in zip(found, self._places, strict=True):
+            batch.tables[i, j].take(part.columns.codes(batch.features[i]), out=row)
+        return found
+
+
+def _tabulate(
+    sample: Sample,
+    columns: Kinds,
+    features: np.ndarray,
+    linear: bool = False,
+    curved: bool = True,
+) -> list[TableBatch]:
+    n_levels = columns.n_levels[features]
+    kinds = np.searchsorted(_LEVEL_BOUNDS, n_levels)
+    chunks = list(features[n_levels > MAX_NARROW_LEVELS, None])
+    for kind, bound in enumerate(_LEVEL_BOUNDS):
+        alike, step = features[kinds == kind], _LEVELS_A_CHUNK // bound
+        chunks += [alike[at : at + step] for at in range(0, len(alike), step)]
+    each = zip(chunks, sample.total(_sizes, chunks), strict=True)
+    return [batch for own in each for batch in _batches(columns, *own, linear, curved)]
+
+
+def _even_and_odd(z: np.ndarray) -> list[np.ndarray]:
+    """Return the spline's terms such that a negated column has the same, but for sign."""
+    right, left = spline_terms(z)[0], spline_terms(-z)[0]
+    return [right + left, right - left]
 
 
 def _sizes(chunks: list[np.ndarray], part: Part) -> tuple[np.ndarray, ...]:
@@ -178,7 +235,7 @@ def _sizes(chunks: list[np.ndarray], part: Part) -> tuple[np.ndarray, ...]:
 
 
 def _batches(
-    columns: ColumnSet, chunk: np.ndarray, sums: np.ndarray, linear: bool
+    columns: Kinds, chunk: np.ndarray, sums: np.ndarray, linear: bool, curved: bool
 ) -> list[TableBatch]:
     sizes, counts = sums[..., 0].round(9), sums[..., 1].round(9)
     levels, discrete = np.arange(sizes.shape[1]), columns.discrete[chunk, None]
@@ -186,10 +243,13 @@ def _batches(
     last = levels == columns.n_levels[chunk, None] - 1
     missing = ordered & columns.has_missing[chunk, None] & last
     z = normal_scores(sizes * ~missing)
-    curves = np.stack([z, *spline_terms(z)], axis=1) * (ordered & ~missing)[:, None]
+    curves = (
+        np.stack([z, *(_even_and_odd(z) if curved else [])], axis=1)
+        * (ordered & ~missing)[:, None]
+    )
 
     point_masses = columns.point_masses[chunk, None] >> levels & 1 == 1
-    own = common_levels(counts) & (discrete | point_masses)
+    own = common_levels(counts) & (discrete | point_masses) & (curved | ~ordered)
     # With the rarest first, each stays close to the indicator that it was.
     rarest = np.argsort(np.where(own, sizes, np.inf), axis=1, kind="stable")
     rarest = rarest[:, : own.sum(axis=1).max(), None]
@@ -197,7 +257,7 @@ def _batches(
 
     tables = np.concatenate([curves, missing[:, None], indicators], axis=1)
     components = np.full(tables.shape[:2], LEVELS, np.int8)
-    components[:, :4] = LINE, CURVE, CURVE, CURVE
+    components[:, 0], components[:, 1 : curves.shape[1] + 1] = LINE, CURVE
     shares = (sizes / sizes.sum(axis=1, keepdims=True))[:, None]
     tables -= tables @ shares.mT
     gram = (tables * shares) @ tables.mT

@@ -95,7 +95,9 @@ def scores_over_groups(null: Null, x: np.ndarray, part: Part) -> tuple[np.ndarra
     z2 = np.maximum(dof - 0.5, 1e-9) * np.log1p(t2 / dof)
 
     def ratios_of(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        return cumulant_ratios(power_sums(values, counts), counts.sum())
+        found = cumulant_ratios(power_sums(values, counts), counts.sum())
+        # Light tails on both sides must not multiply to a heavy one.
+        return np.array([found[0], found[1].clip(0)])
 
     # Between groups, a rare value is as rare as the groups that have it.
     ones, scales = np.ones(len(sizes)), np.sqrt(precisions)

@@ -87,6 +87,7 @@ class Members:
 
         # Knots get denser with the rows, as must a curve whose error is to stay unseen.
         knots = _quantiles(values, sizes, LEAST_ROWS, int(np.cbrt(n)))
+        knots = np.unique([values[0], *knots, values[-1]])
         at = np.interp(line, (knots / unit - mean) / deviation, range(len(knots)))
         hats = np.maximum(1 - np.abs(at - np.arange(len(knots))[:, None]), 0) * there
         own = [each.table[:, codes.round().astype(int)] for each in (first, *further)]
@@ -108,12 +109,12 @@ def _nonempty(blocks: list[Tabulated]) -> tuple[Tabulated, ...]:
 def _quantiles(
     values: np.ndarray, sizes: np.ndarray, n_past: int, count: int
 ) -> np.ndarray:
-    """Return both ends of `values`, and `count` between them at even normal scores."""
+    """Return `count` at even normal scores, with `n_past` rows beyond either end."""
     n = sizes.sum()
     reach = -ndtri(min(n_past / n, 0.5))
     shares = ndtr(np.linspace(-reach, reach, min(count, _N_CELLS)))
-    inner = np.searchsorted(sizes.cumsum(), shares * n * (1 - 1e-12))
-    return np.unique(values[np.r_[0, inner, -1]])
+    # Going by middle ranks gives a negated column the same quantiles, negated.
+    return np.interp(shares * n, sizes.cumsum() - sizes / 2, values / 2) * 2
 
 
 def _cell_sums(cells: Cells, exact: Values, part: Part) -> np.ndarray:

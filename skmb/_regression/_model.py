@@ -45,7 +45,7 @@ class Model:
 
     @classmethod
     def empty(cls, sample: Sample, outcome: Outcome) -> "Model":
-        start, n = outcome.intercepts[:, None], sample.columns.n
+        start, n = outcome.intercepts[:, None], sample.n
         kind = outcome.kind.ridge, outcome.kind.has_dispersion
         gram = np.full((1, 1), n)
         return (

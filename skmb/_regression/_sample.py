@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from skmb._columns import Columns, ColumnSet, Study
+from skmb._columns import ColumnSet, Study
 
 Sums = TypeVar("Sums")
 Kept = TypeVar("Kept")
@@ -56,6 +56,8 @@ class Sample(Protocol):
 
     columns: ColumnSet
     target: ColumnSet
+    n: float
+    """The total weight."""
     cheap_size: float
     """How many numbers a `total` may return and still cost little more than any."""
 
@@ -80,10 +82,9 @@ class InMemory:
 
     cheap_size = 0.0
 
-    def __init__(self, columns: Columns, target: Columns, n_threads: int) -> None:
-        self.columns, self.target = columns, target
-        weights = columns.row_weights
-        self._part = Part(columns, target, weights, target.study, n_threads)
+    def __init__(self, part: Part) -> None:
+        self.columns, self.target = part.columns, part.target
+        self._part, self.n = part, float(part.weights.sum())
 
     def total(self, function: Callable[..., Sums], *arguments: Any) -> Sums:
         return function(*arguments, self._part)
@@ -103,4 +104,4 @@ class InMemory:
 @singledispatch
 def sample_of(columns: Any, target: Any, n_threads: int) -> Any:
     """Return the `Sample` of these columns. Other kinds of column register theirs."""
-    return InMemory(columns, target, n_threads)
+    return InMemory(Part(columns, target, columns.row_weights, target.study, n_threads))

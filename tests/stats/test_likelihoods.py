@@ -42,3 +42,26 @@ def test_the_loss_and_its_gradient_are_the_textbooks(name):
     assert found.loss == pytest.approx(loss(predictors))
     gradient = approx_fprime(predictors.ravel(), loss, 1e-6)
     np.testing.assert_allclose(-found.residuals.ravel(), gradient, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_curvatures_and_the_hessian_are_the_gradients_slopes(name):
+    likelihood, rng = CASES[name][0], np.random.default_rng(1)
+    design, shape = rng.normal(size=(3, 30)), (likelihood.n_outputs, 3)
+    predictors = rng.normal(size=shape) @ design
+    curvatures = likelihood.derivatives(predictors).curvatures
+
+    def gradient(step):
+        moved = predictors + step.reshape(predictors.shape)
+        return -likelihood.derivatives(moved).residuals.ravel()
+
+    slopes = approx_fprime(np.zeros(predictors.size), gradient, 1e-7)
+    spread = np.kron(np.eye(likelihood.n_outputs), design)
+    hessian = likelihood.hessian(design, predictors, curvatures)
+    if name == "cox":
+        # Each event takes the outer product of its risk set's shares from the diagonal.
+        shares = WEIGHTS * np.exp(predictors) * (TIMES[:, None] <= TIMES)
+        shares /= shares.sum(axis=1, keepdims=True)
+        slopes += (shares.T * WEIGHTS * EVENTS) @ shares
+    np.testing.assert_allclose(curvatures.ravel(), slopes.diagonal(), atol=1e-4)
+    np.testing.assert_allclose(hessian, spread @ slopes @ spread.T, atol=1e-3)

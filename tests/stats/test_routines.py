@@ -9,14 +9,14 @@ from scipy import optimize, stats
 from skmb._stats import (
     Point,
     best_partners,
+    cumulant_ratios,
     gram_schmidt,
-    jumps,
     log_tail,
     log_tail_of_all,
-    log_tail_over_groups,
     minimize,
     power_sums,
-    tempered,
+    saddlepoint,
+    solver,
 )
 
 
@@ -39,34 +39,22 @@ def test_independent_tests_add_their_squares():
 
 
 @pytest.mark.parametrize(("n_both", "factor"), [(3, 10), (5, 10), (8, 20)])
-def test_the_tempered_tail_of_rare_cells_is_near_fishers(n_both, factor):
+def test_the_saddlepoint_tail_of_rare_cells_is_near_fishers(n_both, factor):
     n, rows = 2000, np.arange(2000)
     x, y = rows < 20, (rows >= 20 - n_both) & (rows < 60 - n_both)
     x, y = x - x.mean(), y - y.mean()
-    shapes = [jumps(power_sums(v, np.ones(n)), n) for v in (x, y)]
+    shapes = [cumulant_ratios(power_sums(v, np.ones(n)), n) for v in (x, y)]
     variance = (x @ x) * (y @ y) / n
-    worth = tempered(np.array(x @ y), variance, shapes[0] * shapes[1])
+    skew, kurtosis = shapes[0] * shapes[1] / [variance**0.5, variance]
+    worth = saddlepoint(x @ y / variance**0.5, skew, kurtosis)
     exact = stats.hypergeom.sf(n_both - 1, n, 20, 40)
     assert 1 / factor < stats.chi2.sf(worth, 1) / exact < factor
     assert stats.chi2.sf((x @ y) ** 2 / variance, 1) < exact / 100
 
 
-def test_scores_within_equal_groups_get_students_test(rng):
-    sums = rng.normal(0.7, size=(12, 1))
-    found = log_tail_over_groups(sums, np.ones(12), np.zeros(1), np.zeros((1, 1)), 11)
-    assert found == pytest.approx(np.log(stats.ttest_1samp(sums[:, 0], 0).pvalue))
-
-
-def test_scores_between_groups_get_the_test_of_a_correlation(rng):
-    x, y = stats.zscore(rng.normal(size=(2, 12)) + rng.normal(size=12), axis=1)
-    covariance = np.array([[(x @ x) * (y @ y) / 11]])
-    nothing = np.zeros((12, 1)), np.zeros(12)
-    found = log_tail_over_groups(*nothing, np.array([x @ y]), covariance, 11)
-    assert found == pytest.approx(np.log(stats.pearsonr(x, y).pvalue))
-
-
-def test_gram_schmidt_is_qr_that_skips_what_adds_nothing(rng):
-    columns = rng.normal(size=(30, 4))
+@pytest.mark.parametrize("width", [4, 130])
+def test_gram_schmidt_is_qr_that_skips_what_adds_nothing(rng, width):
+    columns = rng.normal(size=(300, width))
     spanned = np.insert(columns, 2, columns[:, 0] - columns[:, 1], axis=1)
     found = spanned @ gram_schmidt(spanned.T @ spanned, 1e-9).T
     assert not found[:, 2].any()
@@ -74,13 +62,14 @@ def test_gram_schmidt_is_qr_that_skips_what_adds_nothing(rng):
     assert np.delete(found, 2, axis=1) == pytest.approx(q * np.sign(r.diagonal()))
 
 
-def test_minimize_finds_scipys_minimum(rng):
+@pytest.mark.parametrize("exact", [True, False])
+def test_minimize_finds_scipys_minimum(rng, exact):
     X, y = rng.normal(size=(100, 4)), rng.poisson(2, 100)
 
-    def evaluate(coefficients, with_hessians=False):
+    def evaluate(coefficients):
         means = np.exp(X @ coefficients[0])
-        hessians = ((X.T * means) @ X)[None] if with_hessians else None
-        return Point(means.sum() - y @ np.log(means), (means - y)[None] @ X, hessians)
+        solve = solver((X.T * means) @ X if exact else X.T @ X)
+        return Point(means.sum() - y @ np.log(means), (means - y)[None] @ X, solve, exact)
 
     best = minimize(evaluate, np.zeros((1, 4)), 1e-10)[0]
     expected = optimize.minimize(lambda b: evaluate(b[None])[0], np.zeros(4)).x

@@ -17,6 +17,27 @@ def quantile_bins(sizes: np.ndarray, n_bins: int, bins: np.ndarray) -> int:
     0 or a code for "not stated", has one to itself, and leaves most bins to the other
     values. Returns a number whose bits mark the bins of point masses.
     """
+    # Many bins start from the heavier end, so that a negated column gets the same.
+    last, i = len(sizes) - 1, 0
+    while i < last - i and sizes[i] == sizes[last - i]:
+        i += 1
+    mirrored = n_bins > 2 * _MOST_PEERS and sizes[i] < sizes[last - i]
+    for i in range((last + 1) // 2 if mirrored else 0):
+        sizes[i], sizes[last - i] = sizes[last - i], sizes[i]
+    found = _from_the_left(sizes, n_bins, bins)
+    if not mirrored:
+        return found
+    for i in range(last // 2 + 1):
+        sizes[i], sizes[last - i] = sizes[last - i], sizes[i]
+        bins[i], bins[last - i] = n_bins - 1 - bins[last - i], n_bins - 1 - bins[i]
+    point_masses = 0
+    for i in range(n_bins):
+        point_masses |= (found >> i & 1) << (n_bins - 1 - i)
+    return point_masses
+
+
+@subroutine
+def _from_the_left(sizes: np.ndarray, n_bins: int, bins: np.ndarray) -> int:
     n_values, total = len(sizes), 0.0
     for i in range(n_values):
         total += sizes[i]
