@@ -17,7 +17,7 @@ from skmb._threads import thread_map
 Result = TypeVar("Result")
 
 # Sums filled in one pass over the rows: as many as stay in a core's own cache.
-_SUMS_A_PASS = 50_000
+_SUMS_A_PASS = 25_000
 
 
 def map_level_sums(

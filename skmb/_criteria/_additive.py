@@ -53,6 +53,10 @@ class AdditiveCriterion(Criterion):
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
         return self._joined([each.leave_one_out(members) for each in self._all])
 
+    def find_weakest(self, members: Sequence[int]) -> Evidence | None:
+        # Of several models, each has a weakest of its own.
+        return self._all[0].find_weakest(members) if len(self._all) == 1 else None
+
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._joined([each.together(group, given) for each in self._all])
 

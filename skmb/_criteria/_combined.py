@@ -82,6 +82,11 @@ class CombinedCriterion(Criterion):
             lambda unsure: np.array(self._model.leave_one_out(members))[:, unsure],
         )
 
+    def find_weakest(self, members: Sequence[int]) -> Evidence | None:
+        if self._counted[list(members)].all():
+            return None
+        return self._model.find_weakest(members)
+
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._model.together(group, given)
 

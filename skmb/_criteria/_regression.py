@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -27,14 +27,12 @@ from skmb._regression import (
 from skmb._search import Criterion, Evidence, Pair, ties
 from skmb._stats import log_tail, log_tail_of_any
 
-# Up to this many features are all confirmed, and of more, a batch at a time.
-_FEW, _BATCH = 8, 2
+# Up to this many candidates, or members, are all confirmed.
+_FEW = 8
 # Of a member with more than this share of the deviance left, Wald's estimate is poor.
 _STRONG = 0.1
-# Below this ln p, a p-value is 0 whichever test gives it.
-_UNDERFLOW = -750
-# No usual level keeps a member with a p-value above this.
-_HOPELESS = 0.15
+# Below this ln p, a screen leaves no doubt that is worth a closer look.
+_SURE = -50
 
 
 class Regression(Criterion):
@@ -57,6 +55,7 @@ class Regression(Criterion):
             partial(Null.of, sample, interactions=interactions, linear=members.linear)
         )
         self._interactions, study = interactions, sample.target.study
+        self._left_out = cache(self._refit_without)
         self._product_weight = component_weights()[PRODUCTS]
         self._plain = study.groups is None and not study.importance
 
@@ -74,7 +73,7 @@ class Regression(Criterion):
             deviances, log_p = confirmed(np.arange(len(candidates)))
         else:
             deviances, log_p = found = self._screen.scan(null, candidates)
-            if log_p.min() > _UNDERFLOW or not self._plain:
+            if log_p.min() > _SURE or not self._plain:
                 _confirm_best(found, confirmed)
         deviances = model.attainable(deviances)
         self._sample.expect(candidates, log_p)
@@ -85,35 +84,15 @@ class Regression(Criterion):
         return evidence(deviances, log_p, self._n)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
-        """Screen by Wald's test, and refit without those for which that may not do."""
-        model = self._refined(self._model(tuple(members)))
-        places = [model.places_of({member}) for member in members]
-        deviances = np.array([model.wald(own) for own in places])
-        dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
-        log_p = log_tail(deviances * max(1 - len(model.gram) / self._n, 0), dof)
-        left = self._n if model.has_dispersion else 2 * model.loss
-        doubtful = (deviances > _STRONG * left) | (not self._plain)
-        rough, few = np.ones(len(members), bool), len(members) * model.n_outputs <= _FEW
-        while True:
-            weakest = log_p.round(9).argmax()
-            doubtful[weakest] = True
-            # Few are all refitted, unless one is about to go and change the others.
-            level = _UNDERFLOW if rough[weakest] else math.log(_HOPELESS)
-            if not (
-                wanted := rough & (doubtful | (few and log_p[weakest] < level))
-            ).any():
-                return evidence(deviances, log_p, self._n)
-            groups = np.array(members)[wanted, None].tolist()
-            found = self._sample.each(partial(self._left_out, model), groups)
-            (deviances[wanted], log_p[wanted]), rough[wanted] = (
-                np.transpose(found),
-                False,
-            )
+        return self._left_out_each(members, closely=True)
+
+    def find_weakest(self, members: Sequence[int]) -> Evidence:
+        return self._left_out_each(members, closely=False)
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         model = self._model(tuple(given))
         if group[0] in given:
-            found = self._left_out(self._refined(model), group)
+            found = self._left_out(self._refined(model), tuple(group))
             deviance, log_p = np.array(found)[:, None]
         elif model.is_exact:
             deviance, log_p = np.zeros((2, 1))
@@ -202,13 +181,35 @@ class Regression(Criterion):
 
     def _on_best_scale(self, model: Model) -> Model:
         for scale in self._scales:
-            if scale is not model.outcome:
-                other = model.at(model.coefficients, outcome=scale).fit(self._sample)
-                if other.loss < model.loss * (1 - 1e-9):
-                    return self._refined(other)
+            if scale is model.outcome:
+                continue
+            if model.least_loss(self._sample, scale) < model.loss - 1e-9 * self._n:
+                other = model.at(model.coefficients, outcome=scale)
+                return self._refined(other.fit(self._sample))
         return model
 
-    def _left_out(self, model: Model, group: Sequence[int]) -> tuple[float, float]:
+    def _left_out_each(self, members: Sequence[int], closely: bool) -> Evidence:
+        """Screen by Wald's test, and refit without those for which that may not do."""
+        model = self._refined(self._model(tuple(members)))
+        places = [model.places_of({member}) for member in members]
+        deviances = np.array([model.wald(own) for own in places])
+        dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
+        log_p = log_tail(deviances * max(1 - len(model.gram) / self._n, 0), dof)
+        left = self._n if model.has_dispersion else 2 * model.loss
+        few = len(members) * model.n_outputs <= _FEW
+        wanted = closely & (few | (deviances > _STRONG * left)) | (not self._plain)
+        rough = np.ones(len(members), bool)
+        while True:
+            weakest = log_p.round(9).argmax()
+            wanted[weakest] |= log_p[weakest] > _SURE
+            if not (wanted := wanted & rough).any():
+                return evidence(deviances, log_p, self._n)
+            groups = [(members[i],) for i in np.flatnonzero(wanted)]
+            found = self._sample.each(partial(self._left_out, model), groups)
+            deviances[wanted], log_p[wanted] = np.transpose(found)
+            rough &= ~wanted
+
+    def _refit_without(self, model: Model, group: Sequence[int]) -> tuple[float, float]:
         """Return the deviance and ln p of some members as one, given the others."""
         reduced = self._without(model, set(group))
         self._models.setdefault(tuple(reduced.factors), reduced)
@@ -233,9 +234,10 @@ class Regression(Criterion):
 
 def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:
     """Replace deviances and ln p by `exact` ones, until the best one is exact."""
-    screened, rough = found[1].copy(), np.ones(found.shape[1], bool)
+    screened, rough, size = found[1].copy(), np.ones(found.shape[1], bool), 1
     while rough[(order := np.argsort(found[1].round(9), kind="stable"))[0]]:
-        places = order[rough[order]][:_BATCH]
+        places = order[rough[order]][:size]
+        size = min(2 * size, _FEW)
         for place, result in zip(places, exact(places).T, strict=True):
             # Copies share one result, however many they are.
             same = rough & ties(screened, screened[place]) & (screened < 0)

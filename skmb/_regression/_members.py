@@ -124,4 +124,4 @@ def _cell_sums(cells: Cells, exact: Values, part: Part) -> np.ndarray:
     there = ~np.isnan(part.values(feature))
     each = 1, columns.codes(feature), exact.evaluate(part)[0], there
     n_cells = len(cells.cuts) + columns.n_levels[feature]
-    return cells.sums((own * part.weights for own in each), n_cells, part)
+    return cells.sums(np.array([own * part.weights for own in each]), n_cells, part)

@@ -126,6 +126,11 @@ class Model:
         trial = trial if best is trial.coefficients else self.at(best)
         return replace(trial, gram=gram, loss=loss, curvatures=curvatures)
 
+    def least_loss(self, sample: Sample, outcome: Outcome) -> float:
+        """Return that of these terms for another standardized quantity, in one pass."""
+        products = sample.total(_products_with, self, outcome)
+        return (self.n - np.vdot(products, self.slopes(products))) / 2
+
     def with_terms(self, terms: Sequence[Terms]) -> "Model":
         """Return the model with these too, still to be fitted."""
         zeros = np.zeros((self.n_outputs, sum(each.size for each in terms)))
@@ -194,6 +199,13 @@ def _point(
             design.rows(), model.predictors(part), curvatures
         )
     return loss, design.times(residuals), curvatures.sum(axis=1), hessian
+
+
+def _products_with(model: Model, outcome: Outcome, part: Part) -> np.ndarray:
+    zeros = np.zeros((1, len(part.weights)))
+    return model.design(part).times(
+        outcome.likelihood(part).derivatives(zeros).residuals
+    )
 
 
 def _rough_solver(

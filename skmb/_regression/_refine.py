@@ -120,10 +120,11 @@ def _scores(
     """
     _, residuals, curvatures = model.derivatives(part)
     spreads, (q, n) = curvatures * (part.weights / part.repeats), residuals.shape
+    both = np.vstack([residuals, spreads])
     scores, variances = [np.empty((q, 0))], [np.empty((q, 0))]
     for cells, own in groupby(blocks, lambda block: block.cells):
         table = np.concatenate([block.table for block in own]).T
-        sums = cells.sums([*residuals, *spreads], len(table), part)
+        sums = cells.sums(both, len(table), part)
         scores.append(sums[:q] @ table)
         variances.append(sums[q:] @ (table * table))
     of_blocks = np.vstack([np.hstack(scores), np.hstack(variances)]).T
@@ -134,9 +135,9 @@ def _scores(
     for start in range(0, len(factors), _FACTORS_AT_ONCE):
         some = factors[start : start + _FACTORS_AT_ONCE]
         second = np.concatenate([factor.evaluate(part) for factor in some])
-        both = sides[0] @ second.T, sides[1] @ (second * second).T
+        found = sides[0] @ second.T, sides[1] @ (second * second).T
         of_products.append(
-            np.hstack([own.reshape(-1, q, len(some)) for own in both]).mT
+            np.hstack([own.reshape(-1, q, len(some)) for own in found]).mT
         )
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
     return totals, of_blocks, np.hstack(of_products)

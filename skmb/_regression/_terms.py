@@ -1,11 +1,11 @@
 """Terms: the functions of columns that a regression is made of."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from skmb._regression._sample import Part
+from skmb._stats import sums_by_code
 
 
 class Terms:
@@ -34,12 +34,9 @@ class Cells:
     def codes(self, part: Part) -> np.ndarray:
         return part.keep(self, self._codes)
 
-    def sums(
-        self, variables: Iterable[np.ndarray], size: int, part: Part
-    ) -> np.ndarray:
+    def sums(self, variables: np.ndarray, size: int, part: Part) -> np.ndarray:
         """Add up each of `variables` within each of `size` cells."""
-        codes = self.codes(part)
-        return np.array([np.bincount(codes, each, size) for each in variables])
+        return sums_by_code(self.codes(part), variables, size)
 
     def _codes(self, part: Part) -> np.ndarray:
         codes = part.columns.codes(self.feature).astype(np.intp)

@@ -98,8 +98,9 @@ def shrink(criterion: Criterion, members: list[int], rules: Rules) -> Iterator[S
         optional = spare & ~np.isin(features, rules.include)
         if not optional.any():
             return
-        evidence = criterion.leave_one_out(members)
-        failing = optional & ~rules.for_members(members).retains(evidence)
+        held = rules.for_members(members)
+        evidence = _evidence_to_shrink(criterion, members, optional, held)
+        failing = optional & ~held.retains(evidence)
         if not failing.any():
             return
         strength = rules.strength(evidence)
@@ -109,6 +110,17 @@ def shrink(criterion: Criterion, members: list[int], rules: Rules) -> Iterator[S
         group = rules.groups.of(members[position])
         members[:] = [member for member in members if member not in group]
         yield _step("shrink", tier, "remove", features, evidence, position)
+
+
+def _evidence_to_shrink(
+    criterion: Criterion, members: list[int], optional: np.ndarray, rules: Rules
+) -> Evidence:
+    """If the weakest member fails the test, the others need no close look yet."""
+    if rules.alpha is not None and (rough := criterion.find_weakest(members)):
+        weakest = rough.log_p.argmax()
+        if optional[weakest] and not rules.significant(rough)[weakest]:
+            return rough
+    return criterion.leave_one_out(members)
 
 
 def search(

@@ -41,6 +41,10 @@ class Criterion(Protocol):
         ]
         return Evidence(*np.concatenate(found, axis=1))
 
+    def find_weakest(self, members: Sequence[int]) -> Evidence | None:
+        """Do as `leave_one_out` with only the greatest p-value exact, if that is quicker."""
+        return None
+
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         """Weigh `group` as one feature, given what else `given` holds."""
         others = [feature for feature in given if feature not in group]
@@ -80,6 +84,9 @@ class Remembering(Criterion):
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
         return self._once(self._criterion.leave_one_out, members)
+
+    def find_weakest(self, members: Sequence[int]) -> Evidence | None:
+        return self._once(self._criterion.find_weakest, members)
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._once(self._criterion.together, group, given)

@@ -30,7 +30,13 @@ from skmb._stats._counting._packing import MOST_PACKED_LEVELS, Packed, pack
 from skmb._stats._counting._scans import scan_column, scan_dense, scan_sparse
 from skmb._stats._counting._strata import Strata
 from skmb._stats._gram_schmidt import gram_schmidt
-from skmb._stats._level_sums import add_entries, add_rows, as_lines, in_lines
+from skmb._stats._level_sums import (
+    add_entries,
+    add_rows,
+    as_lines,
+    in_lines,
+    sums_by_code,
+)
 from skmb._stats._likelihoods._base import Derivatives, Likelihood
 from skmb._stats._likelihoods._cox import Cox
 from skmb._stats._likelihoods._gaussian import Gaussian
@@ -95,6 +101,7 @@ __all__ = [
     "solver",
     "spaced_edges",
     "spline_terms",
+    "sums_by_code",
     "weights_of_evidence",
     "whitener",
 ]

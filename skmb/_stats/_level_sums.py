@@ -10,6 +10,8 @@ from skmb._simd import LINE, add_floats, prefetch
 
 # Rows by which the loading of codes runs ahead.
 _AHEAD = 8
+# Two lines at once share the work of finding their level.
+_PAIR = 2 * LINE
 
 
 def in_lines(*shape: int) -> np.ndarray:
@@ -36,8 +38,7 @@ def add_rows(
     codes: np.ndarray, batch: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
     """Add each row of `values` to ``sums[i, level]``. Both come from `in_lines`."""
-    starts = np.empty(len(batch), np.int64)
-    _add_rows(codes, batch, values, sums.shape[1], starts, sums.reshape(-1))
+    _add_rows(codes, batch, values, sums.shape[1], sums.reshape(-1))
 
 
 @lean_kernel
@@ -46,20 +47,37 @@ def _add_rows(
     batch: np.ndarray,
     values: np.ndarray,
     n_levels: int,
-    starts: np.ndarray,
     flat: np.ndarray,
 ) -> None:
     n_rows, width = values.shape
+    in_pairs = width - width % _PAIR
     for row in range(n_rows):
         ahead = (row + _AHEAD) * codes.shape[1]  # Past the end, this does no harm.
-        for i in range(len(batch)):
-            prefetch(codes, ahead + batch[i])
-            level = np.int64(codes[row, np.uint64(batch[i])])
-            starts[i] = (i * n_levels + level) * width
+        prefetch(codes, ahead + batch[0])
+        prefetch(codes, ahead + batch[len(batch) - 1])
         # The long loop goes innermost, and unsigned indices spare a check for sign.
-        for k in range(0, width, LINE):
-            for start in starts:
-                add_floats(flat, start + k, values, row * width + k, LINE)
+        for k in range(0, in_pairs, _PAIR):
+            for i in range(len(batch)):
+                slot = i * n_levels + np.int64(codes[row, np.uint64(batch[i])])
+                add_floats(flat, slot * width + k, values, row * width + k, _PAIR)
+        for k in range(in_pairs, width, LINE):
+            for i in range(len(batch)):
+                slot = i * n_levels + np.int64(codes[row, np.uint64(batch[i])])
+                add_floats(flat, slot * width + k, values, row * width + k, LINE)
+
+
+def sums_by_code(codes: np.ndarray, variables: np.ndarray, size: int) -> np.ndarray:
+    """Add up each of `variables`, which are rows, within each of `size` codes."""
+    sums = np.zeros((size, len(variables)))
+    _add_by_code(codes, np.ascontiguousarray(variables), sums)
+    return sums.T
+
+
+@lean_kernel
+def _add_by_code(codes: np.ndarray, variables: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(codes)):
+        for k in range(len(variables)):
+            sums[np.uint64(codes[row]), k] += variables[k, row]
 
 
 def add_entries(

@@ -69,7 +69,9 @@ def test_minimize_finds_scipys_minimum(rng, exact):
     def evaluate(coefficients):
         means = np.exp(X @ coefficients[0])
         solve = solver((X.T * means) @ X if exact else X.T @ X)
-        return Point(means.sum() - y @ np.log(means), (means - y)[None] @ X, solve, exact)
+        return Point(
+            means.sum() - y @ np.log(means), (means - y)[None] @ X, solve, exact
+        )
 
     best = minimize(evaluate, np.zeros((1, 4)), 1e-10)[0]
     expected = optimize.minimize(lambda b: evaluate(b[None])[0], np.zeros(4)).x
