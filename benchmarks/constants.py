@@ -1,8 +1,8 @@
 """What does each tuned constant buy? python -m benchmarks.constants
 
 Runs a slice of the benchmarks with each constant of the default test, and then of the
-ranking, at other values: as a rule one that takes its effect away, and one that doubles
-it. Prints the change in each figure with its standard error, paired by case. A star
+ranking, at other values: as a rule those that take its effect away.
+Prints the change in each figure with its standard error, paired by case. A star
 marks a change of over two standard errors. Name some constants to try only those.
 """
 
@@ -26,8 +26,48 @@ from skmb import IAMB
 from skmb.datasets import make_mixed_network
 from skmb.graph import markov_blanket
 
-TEST: dict[str, list[Any]] = {}
-RANKING: dict[str, list[Any]] = {}
+# Each with the values to try. Sizes of batches and bounds on rounding are not tuned.
+TEST: dict[str, list[Any]] = {
+    "_stats._bases._KNOTS": [np.array([-3.2, -1, 1, 3.2])],
+    "_stats._bases.LEAST_ROWS": [1],
+    "_stats._bases._MOST_INDICATORS": [10],
+    "_stats._likelihoods._base.Likelihood.ridge": [0.01],
+    "_regression._bases._LINE_WEIGHT": [0.25],
+    "_regression._members._LEAST_AGREEMENT": [-1, 2],
+    "_regression._refine._ALPHA": [1e-300],
+    "_regression._null._N_MODIFIED": [4],
+    "_regression._null._LEAST_VARIANCE": [1e-3, 1],
+    "_regression._null.COLLINEAR": [1e-8],
+    "_regression._pairs._BUDGET": [4],
+    "_regression._pairs._N_PROPOSED": [1],
+    "_criteria._regression._FEW": [1],
+    "_criteria._regression._STRONG": [np.inf],
+    "_criteria._regression._SURE": [-np.inf],
+    "_criteria._combined._ROWS_A_CELL": [np.inf],
+    "_criteria._combined._TABLE_WEIGHT": [1e-300],
+    "_criteria._combined._FEW_LEVELS": [np.inf],
+}
+RANKING: dict[str, list[Any]] = {
+    "_ranking._rank._ROUNDS": [(1,)],
+    "_ranking._rank._LINEAR": [0],
+    "_ranking._rank._AMPLE_ROWS": [1e9],
+    "_ranking._rank._RARE_A_PLACE": [10**9],
+    "_ranking._rank._LEAST_PLACES": [1],
+    "_ranking._pool._MARGIN_ROWS": [0],
+    "_ranking._linear._RIDGE_ROWS": [1],
+    "_ranking._linear._RARE_ROWS": [0],
+    "_ranking._linear._BEYOND_LUCK": [np.inf],
+    "_ranking._linear._STALE": [np.inf],
+    "_ranking._boosting._N_TREES": [0],
+    "_ranking._boosting._RATE": [1],
+    "_ranking._boosting._MOST_LEAVES": [6],
+    "_ranking._boosting._MANY_COLUMNS": [np.inf],
+    "_ranking._boosting._MERGED_BINS": [1],
+    "_ranking._boosting._COLUMN_SHARE": [1],
+    "_ranking._boosting._REPLACEABLE": [0.0],
+    "_ranking._boosting._ENABLING": [0.0],
+    "_ranking._boosting._CHANCE_A_LABEL": [0.0],
+}
 
 _NETWORKS = "child", "insurance", "alarm", "hailfinder", "win95pts", "ecoli70"
 # A proxy is one of these functions of two members, plus noise. The third is y's link.
@@ -135,7 +175,8 @@ def ranked(seed: int) -> Iterator[Case]:
         for fold, (train, _) in enumerate(hard.folds(y, 1, seed)):
             rows = hard.take(X, train), y.iloc[train]
             kept = hard.METHODS["IAMB"](*rows, hard_tables.KINDS[kind].k)
-            yield kind, _hard_score(name, seed, fold, tuple(kept))
+            found = _hard_score(name, seed, fold, tuple(kept))
+            yield from [(kind, found), ("all", found)]
 
 
 def measure(suites: list, seeds: list[int]) -> pd.Series:

@@ -16,10 +16,8 @@ from skmb._ranking._tree import (
 from skmb._regression import Part
 
 _N_TREES, _RATE, _MOST_LEAVES = 36, 0.2, 24
-# Trees see this many neighboring bins as one.
-_MERGED_BINS = 4
-# The share of the columns that a tree may use.
-_COLUMN_SHARE = 0.7
+# Among more columns than this, a tree sees so many bins as one, and a share of them.
+_MANY_COLUMNS, _MERGED_BINS, _COLUMN_SHARE = 100, 4, 0.7
 # The share of its credit that a split loses if another column would do as well.
 _REPLACEABLE = 0.55
 # The part of a split's credit that also goes to a much weaker one that led to it.
@@ -68,14 +66,15 @@ def boosted_gains(
     goes by those that it left out.
     """
     weights, (width, n_rows) = target.weights, pool.codes.shape
-    codes, n_levels = _merged(pool, _MERGED_BINS)
+    merged, share = (_MERGED_BINS, _COLUMN_SHARE) if width > _MANY_COLUMNS else (1, 1)
+    codes, n_levels = _merged(pool, merged)
     kinds = np.where(pool.has_missing, ORDERED_WITH_MISSING, ORDERED)
     kinds[~pool.ordered] = LABELS
     # With more rows, trees get more leaves, and each leaf more rows.
     n_leaves = int(np.clip(np.sqrt(weights.sum()) / 2, 2, _MOST_LEAVES))
     least, ridge = n_leaves / 2 - 0.1, n_leaves / 6 * target.row_curvature
     settings = least, ridge, _CHANCE_A_LABEL, trust, _REPLACEABLE, _ENABLING
-    n_drawn = max(round(_COLUMN_SHARE * width), min(width, 4))
+    n_drawn = round(share * width)
     histograms = np.empty((n_leaves, np.sort(n_levels)[-n_drawn:].sum(), 4))
     inside, leaves = np.empty((n_rows, 4)), np.empty(n_rows, np.int64)
     starts, sums = np.zeros(n_drawn + 1, np.int64), np.empty((n_leaves, 2))

@@ -28,8 +28,10 @@ _ROUNDS = 4, 2, 1.4, 1
 _LINEAR = 3.0
 # With more rows than this, trees need less help, and the rows left out judge them well.
 _AMPLE_ROWS = 300
-# Columns that are mostly zero and still get past the screen.
-_LEAST_RARE, _RARE_A_PLACE = 200, 8
+# Columns that are mostly zero and still get past the screen, for each place.
+_RARE_A_PLACE = 10
+# Fewer places than this count as so many, or columns that need each other would go.
+_LEAST_PLACES = 5
 
 
 def rank(
@@ -60,7 +62,7 @@ def _rank(
     sample = InMemory(part)
     joint = Joint(sample, outcomes)
     residuals = joint.derivatives(joint.baseline).residuals
-    n_rare = max(_RARE_A_PLACE * k, _LEAST_RARE)
+    n_rare = _RARE_A_PLACE * max(k, _LEAST_PLACES)
     screened = screen_rare(part, candidates, residuals, n_rare)
     pool = Pool.of(part, kinds, np.append(held, screened))
     pool = pool.take(np.flatnonzero(~pool.copies()))
@@ -96,8 +98,7 @@ def _eliminate(
     order, boosted = np.flatnonzero(~fixed), np.zeros(len(fixed))
     n_left, trust = len(order), _scarcity(part.weights.sum())
     for share in _ROUNDS:
-        # A round among very few columns would miss those that need each other.
-        n_kept = k + round((share - 1) * max(k, 5))
+        n_kept = k + round((share - 1) * max(k, _LEAST_PLACES))
         if n_left > n_kept or (share == 1 and n_left > 1):
             left = np.sort(order[:n_left])
             used = np.union1d(left, np.flatnonzero(fixed))

@@ -14,7 +14,7 @@ from skmb._regression._terms import Intercept, Terms
 from skmb._stats import Derivatives, Point, gram_schmidt, minimize, solver
 
 # A fit ends within this many nats a row, and in all: far below what a test can tell.
-_TOLERANCE_A_ROW, _TOLERANCE = 1e-6, 0.1
+_TOLERANCE_A_ROW, _TOLERANCE = 1e-5, 1.0
 # Of an intercept: enough to keep its Hessian invertible.
 _LEAST_RIDGE = 1e-6
 # A quantity that has no more than this share of its variance left is known exactly.
