@@ -152,7 +152,7 @@ def _add_floats(_: Any, sums: Any, at: Any, values: Any, start: Any, n: Any) -> 
 def add_floats(
     sums: np.ndarray, at: int, values: np.ndarray, start: int, n: int
 ) -> None:
-    """For k below a constant `n`, do ``sums.flat[at + k] += values.flat[start + k]``."""
+    """For k below a constant `n`: ``sums.flat[at + k] += values.flat[start + k]``."""
     sums.flat[at : at + n] += values.flat[start : start + n]
 
 

@@ -1,8 +1,11 @@
-"""Spread GIL-free work over threads."""
+"""Spread GIL-free work over threads, and add up what comes back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from functools import cache, reduce
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -17,3 +20,20 @@ def thread_map(
     # joblib's own pool polls every 10 ms, which is longer than most scans.
     with ThreadPoolExecutor(n_threads) as pool:
         return list(pool.map(function, tasks))
+
+
+def one_blas_thread() -> Any:
+    """Return a context for work that has threads of its own, which BLAS would crowd."""
+    return _controller().limit(limits=1, user_api="blas")
+
+
+_controller = cache(ThreadpoolController)
+
+
+def add_up(sums: Iterable[Any]) -> Any:
+    """Add numbers or arrays, or tuples of them entry by entry."""
+    return reduce(_add, sums)
+
+
+def _add(first: Any, second: Any) -> Any:
+    return tuple(map(_add, first, second)) if type(first) is tuple else first + second

@@ -113,7 +113,9 @@ class Regression(Criterion):
         if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
             # A rival takes over the member's products as far as it has its line.
             first = self._members[member].first[0]
-            taken = model.wald(products) * self._screen.overlap(model, features, first)
+            taken = model.wald(products)[1] * self._screen.overlap(
+                model, features, first
+            )
             deviances, log_p = deviances + taken, log_p - taken / 2
         # By the chain rule, the two say as much together whichever comes first.
         own, beside = features == member, self._screen.scan(null, rivals)[0]
@@ -169,7 +171,7 @@ class Regression(Criterion):
         return self._grown[key]
 
     def _refined(self, model: Model) -> Model:
-        """Return the model with all that y needs of any member, given the later ones."""
+        """Return the model with all that y needs of any member, given the others."""
         if model not in self._complete:
             found = refine(self._sample, self._members, model, model.factors)
             self._complete[model] = self._complete[found] = found
@@ -192,9 +194,13 @@ class Regression(Criterion):
         """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self._model(tuple(members)))
         places = [model.places_of({member}) for member in members]
-        deviances = np.array([model.wald(own) for own in places])
-        dof = np.array([len(own) for own in places]) * max(model.n_outputs - 1, 1)
-        log_p = log_tail(deviances * max(1 - len(model.gram) / self._n, 0), dof)
+        both = np.array([model.wald(own) for own in places]).T
+        dof = np.array([(1, len(own)) for own in places]).T * max(
+            model.n_outputs - 1, 1
+        )
+        tails = log_tail(both * max(1 - len(model.gram) / self._n, 0), dof)
+        line = component_weights()[LINE]
+        deviances, log_p = both[1], log_tail_of_any(tails, np.c_[[line, 1 - line]])
         left = self._n if model.has_dispersion else 2 * model.loss
         few = len(members) * model.n_outputs <= _FEW
         wanted = closely & (few | (deviances > _STRONG * left)) | (not self._plain)

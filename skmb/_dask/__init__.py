@@ -7,7 +7,6 @@ this package tells the criteria where to find the sums of partitioned columns.
 from skmb._dask import _contingency, _sample  # noqa: F401
 from skmb._dask._bins import summarize_target, tally_columns
 from skmb._dask._encoded import encode_partitions
-from skmb._dask._partitions import add_up
 from skmb._dask._quantiles import tally_size
 from skmb._dask._rows import Rows, pair_rows, read_target
 from skmb._dask._survey import survey
@@ -18,7 +17,6 @@ __all__ = [
     "DaskTable",
     "Rows",
     "Weighing",
-    "add_up",
     "encode_partitions",
     "pair_rows",
     "read_dask_table",

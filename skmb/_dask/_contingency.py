@@ -8,8 +8,9 @@ import numpy as np
 from skmb._criteria import tables_of
 from skmb._dask._counts import Counts
 from skmb._dask._encoded import PartitionedColumns
-from skmb._dask._partitions import Partitions, add_up
+from skmb._dask._partitions import Partitions
 from skmb._dask._shards import Block, Shard
+from skmb._threads import add_up
 
 # Counts that one task adds up; each takes 12 bytes.
 _CELLS_A_SHARE = 2_000_000

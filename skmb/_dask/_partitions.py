@@ -6,9 +6,9 @@ import pickle
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -183,12 +183,3 @@ def _run_and_merge(steps: _Steps, merge: partial[Any], batch: tuple[Any, ...]) -
 def _merge_present(merge: partial[Any], *results: Any) -> Any:
     present = [result for result in results if result is not None]
     return merge(present) if present else None
-
-
-def add_up(sums: Iterable[Any]) -> Any:
-    """Add numbers or arrays, or tuples of them entry by entry."""
-    return reduce(_add, sums)
-
-
-def _add(first: Any, second: Any) -> Any:
-    return tuple(map(_add, first, second)) if type(first) is tuple else first + second

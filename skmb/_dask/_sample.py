@@ -10,9 +10,9 @@ import numpy as np
 from skmb._columns import Study
 from skmb._dask._encoded import PartitionedColumns
 from skmb._dask._lockstep import Lockstep
-from skmb._dask._partitions import add_up
 from skmb._dask._shards import Shard
 from skmb._regression import Part, sample_of
+from skmb._threads import add_up
 
 # A design takes hundreds of bytes a row, so it is never built for a whole partition.
 _ROWS_A_PART = 2**13

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from skmb._columns import MAX_DISCRETE_VALUES, Study, WeightSums, relative_weights
-from skmb._dask._partitions import Partitions, add_up
+from skmb._dask._partitions import Partitions
 from skmb._dask._rows import Rows
 from skmb._dask._summary import Request, Summary
+from skmb._threads import add_up
 
 _Found = tuple[Summary, float, float]
 """What y holds, and the least and the greatest weight."""

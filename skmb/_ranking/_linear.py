@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from skmb._ranking._target import Joint
-from skmb._regression import Lines, Model, Part, Sample
+from skmb._regression import Lines, Part, Sample
 
 # The ridge is as strong as this many rows, so it fades on a tall table. Each class
 # needs that much, as far as the list has room for repeated signals.

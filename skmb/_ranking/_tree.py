@@ -29,8 +29,8 @@ def grow_tree(
 
     `codes` is row-major. The histograms hold `features` alone, each from its entry in
     `starts`. `inside` has the four sums of each row, and `outside` its residual out of
-    the bag. Each row's leaf is written to `leaves`, and what each column earned is added
-    to `credits`. `boosted_gains` explains the `settings`.
+    the bag. Each row's leaf is written to `leaves`, and what each column earned is
+    added to `credits`. `boosted_gains` explains the `settings`.
     """
     least, ridge, chance, trust, replaceable, enabling = settings
     n_rows, most = len(codes), len(histograms)

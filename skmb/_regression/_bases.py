@@ -213,7 +213,7 @@ def _tabulate(
 
 
 def _even_and_odd(z: np.ndarray) -> list[np.ndarray]:
-    """Return the spline's terms such that a negated column has the same, but for sign."""
+    """Return spline terms that negating a column changes only in sign."""
     right, left = spline_terms(z)[0], spline_terms(-z)[0]
     return [right + left, right - left]
 

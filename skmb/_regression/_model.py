@@ -82,7 +82,11 @@ class Model:
 
     def _evaluated(self, part: Part) -> tuple[np.ndarray, Derivatives]:
         def evaluate() -> tuple[np.ndarray, Derivatives]:
-            predictors = self.design(part).combined(self.coefficients)
+            # A whole table borrows the designs of its pieces.
+            designs = map(self.design, part.pieces)
+            predictors = np.hstack(
+                [each.combined(self.coefficients) for each in designs]
+            )
             return predictors, self.outcome.likelihood(part).derivatives(predictors)
 
         return part.keep_latest("evaluated", self.state, evaluate)
@@ -165,11 +169,18 @@ class Model:
         whitener = gram_schmidt(own, 1e-9 * own.diagonal())
         return whitener @ inverse, self.coefficients[:, places] @ whitener.T
 
-    def wald(self, places: np.ndarray) -> float:
-        """Return about the deviance of these terms, as if all rows had one curvature."""
-        effects = self.unique(places)[1]
-        rise = (self.curvatures * (effects * effects).sum(axis=1)).sum() / 2
-        return self.deviance_to(self.loss + rise)
+    def wald(self, places: np.ndarray) -> np.ndarray:
+        """Return the deviance of the first of these terms, and of all of them.
+
+        It takes all rows to have one curvature.
+        """
+        directions, effects = self.unique(places)
+        first = directions @ self.gram[:, places[:1]]
+        along = effects @ first / (np.linalg.norm(first) or 1)
+        rises = [
+            (self.curvatures @ (each * each)).sum() / 2 for each in (along, effects)
+        ]
+        return self.deviance_to(self.loss + np.array(rises))
 
     def attainable(self, deviances: np.ndarray) -> np.ndarray:
         """Bend the deviances that score tests promise toward all that is left."""
@@ -177,7 +188,7 @@ class Model:
             return deviances
         return -2 * self.loss * np.expm1(-deviances / (2 * self.loss))
 
-    def deviance_to(self, loss: float) -> float:
+    def deviance_to(self, loss: Any) -> Any:
         """Return the deviance of this model against one with a greater `loss`."""
         if self.has_dispersion:
             least = _EXACT * self.n

@@ -2,16 +2,41 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, singledispatch
+from functools import cached_property, partial, singledispatch
+from itertools import pairwise, starmap
 from typing import Any, Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.sparse import issparse
 
-from skmb._columns import ColumnSet, Study
+from skmb._columns import Codes, ColumnSet, Study
+from skmb._threads import add_up, one_blas_thread, thread_map
 
 Sums = TypeVar("Sums")
 Kept = TypeVar("Kept")
+
+# A tall table is summed in pieces of about this many rows. They stay in a core's cache,
+# and threads share them out, so no result depends on the number of threads.
+_ROWS_A_PIECE = 25_000
+
+
+@dataclass(frozen=True)
+class _Stretch(Codes):
+    """Neighboring `rows` of the `whole` columns."""
+
+    whole: Any
+    rows: slice
+
+    @classmethod
+    def of(cls, whole: Any, rows: slice) -> "_Stretch":
+        wide = {j: codes[rows] for j, codes in whole.wide.items()}
+        return cls(
+            whole.matrix[rows], whole.zero_codes, wide, whole.n_levels, whole, rows
+        )
+
+    def values(self, feature: int) -> np.ndarray:
+        return self.whole.values(feature)[self.rows]
 
 
 @dataclass
@@ -32,6 +57,27 @@ class Part:
     def repeats(self) -> np.ndarray:
         """How many independent rows each one stands for."""
         return np.ones(len(self.weights)) if self.study.importance else self.weights
+
+    @property
+    def pieces(self) -> list["Part"]:
+        return self._pieces or [self]
+
+    @cached_property
+    def _pieces(self) -> list["Part"]:
+        n, study = len(self.weights), self.study
+        # Risk sets and groups span rows, and sparse rows cost a copy.
+        apart = not study.survival and study.groups is None
+        count = n // _ROWS_A_PIECE * (apart and not issparse(self.columns.matrix))
+        ends = np.linspace(0, n, count + 1).astype(int) if count > 1 else []
+        return [
+            Part(
+                _Stretch.of(self.columns, rows),
+                _Stretch.of(self.target, rows),
+                self.weights[rows],
+                study,
+            )
+            for rows in starmap(slice, pairwise(ends))
+        ]
 
     def values(self, feature: int) -> np.ndarray:
         return self.keep_latest("values", feature, lambda: self.columns.values(feature))
@@ -87,9 +133,14 @@ class InMemory:
         self._part, self.n = part, float(part.weights.sum())
 
     def total(self, function: Callable[..., Sums], *arguments: Any) -> Sums:
-        return function(*arguments, self._part)
+        if len(pieces := self._part.pieces) == 1:
+            return self.some(function, *arguments)
+        with one_blas_thread():
+            each = partial(function, *arguments)
+            return add_up(thread_map(each, pieces, self._part.n_threads))
 
-    some = total
+    def some(self, function: Callable[..., Kept], *arguments: Any) -> Kept:
+        return function(*arguments, self._part)
 
     def each(self, function: Callable[[Any], Kept], items: list[Any]) -> list[Kept]:
         return [function(item) for item in items]

@@ -42,7 +42,7 @@ class Criterion(Protocol):
         return Evidence(*np.concatenate(found, axis=1))
 
     def find_weakest(self, members: Sequence[int]) -> Evidence | None:
-        """Do as `leave_one_out` with only the greatest p-value exact, if that is quicker."""
+        """Do as `leave_one_out` with only the greatest p exact, if that is quicker."""
         return None
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:

@@ -11,7 +11,6 @@ from skmb._columns import Column, Table, check_target, own_floats, read_weights
 from skmb._dask import (
     DaskTable,
     Rows,
-    add_up,
     pair_rows,
     read_target,
     summarize_target,
@@ -25,6 +24,7 @@ from skmb._stats import (
     edges_at,
     is_binned,
 )
+from skmb._threads import add_up
 from skmb.discretization._response import Response, Target
 
 _LEAST_TALLY = 2048
