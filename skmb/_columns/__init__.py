@@ -12,7 +12,7 @@ from skmb._columns._encode import (
     encode,
 )
 from skmb._columns._encoded import Columns
-from skmb._columns._protocol import ColumnSet, entropy_of
+from skmb._columns._protocol import ColumnSet
 from skmb._columns._study import Study
 from skmb._columns._sums import map_level_sums
 from skmb._columns._table import (
@@ -79,7 +79,6 @@ __all__ = [
     "classes_behind",
     "declared_types",
     "encode",
-    "entropy_of",
     "is_dask",
     "map_level_sums",
     "own_floats",

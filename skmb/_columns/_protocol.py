@@ -1,11 +1,9 @@
 """What is known of encoded columns, whether in memory or in partitions."""
 
-import math
 from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
 
 from skmb._columns._study import Study
 from skmb._columns._table import Table
@@ -46,9 +44,3 @@ class ColumnSet(Protocol):
     def as_repeats(self) -> Self: ...
 
     def merge_bins(self, factor: int) -> Self: ...
-
-
-def entropy_of(columns: ColumnSet) -> float:
-    """Return the sum of the bits in each column's levels or bins."""
-    sizes = map(columns.level_sizes, range(len(columns.discrete)))
-    return sum(entr(own / own.sum()).sum() for own in sizes) / math.log(2)

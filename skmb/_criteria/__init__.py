@@ -9,7 +9,6 @@ which dispatch on the kind of columns, and so it also runs on partitions.
 from typing import Any
 
 from skmb._criteria._additive import AdditiveCriterion, GaussianCriterion
-from skmb._criteria._alpha import automatic_levels
 from skmb._criteria._combined import CombinedCriterion
 from skmb._criteria._designs import ClassWeighted, designs_of
 from skmb._criteria._table import TableCriterion, tables_of
@@ -21,4 +20,4 @@ CRITERIA: dict[str, Any] = {
     "combined": CombinedCriterion,
 }
 
-__all__ = ["CRITERIA", "ClassWeighted", "automatic_levels", "designs_of", "tables_of"]
+__all__ = ["CRITERIA", "ClassWeighted", "designs_of", "tables_of"]

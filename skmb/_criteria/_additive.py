@@ -20,7 +20,6 @@ class AdditiveCriterion(Criterion):
     """
 
     n_bins = 63
-    loosest_alpha = 0.01
     designs = frozenset(["importance", "groups", "targets"])
     _linear = False
 
@@ -46,6 +45,8 @@ class AdditiveCriterion(Criterion):
             for models in outcomes_of(sample)
         ]
         self._all = [each for models in self._targets for each in models]
+        # For pairs and trends, each target's model of most weight is enough.
+        self._main = [max(models, key=models.__getitem__) for models in self._targets]
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         return self._joined([each.scan(candidates, given) for each in self._all])
@@ -60,24 +61,28 @@ class AdditiveCriterion(Criterion):
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._joined([each.together(group, given) for each in self._all])
 
-    def swap(
-        self, member: int, rivals: np.ndarray, members: Sequence[int]
-    ) -> tuple[Evidence, Evidence]:
-        found = [each.swap(member, rivals, members) for each in self._all]
-        of_rivals, of_member = map(self._joined, zip(*found, strict=True))
-        return of_rivals, of_member
+    def in_place_of(
+        self, member: int, features: np.ndarray, members: Sequence[int]
+    ) -> Evidence:
+        found = [each.in_place_of(member, features, members) for each in self._all]
+        return self._joined(found)
+
+    def trends(self, members: Sequence[int]) -> np.ndarray:
+        first, *others = (each.trends(members) for each in self._main)
+        return first * (first == np.reshape(others, (len(others), len(first)))).all(
+            axis=0
+        )
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         if not self._interactions:
             return None
-        # Of a target's models, the one with most weight is enough.
-        chosen = [max(models, key=models.__getitem__) for models in self._targets]
-        pairs = (each.best_pair(candidates, given, 1 / len(chosen)) for each in chosen)
+        share = 1 / len(self._main)
+        pairs = (each.best_pair(candidates, given, share) for each in self._main)
         best = min(filter(None, pairs), key=lambda p: p.evidence.log_p[0], default=None)
         if best is None:
             return None
         bits, log_p = best.evidence
-        corrected = np.minimum(log_p + math.log(len(chosen)), 0)
+        corrected = np.minimum(log_p - math.log(share), 0)
         return Pair(best.features, Evidence(bits, corrected))
 
     def _joined(self, found: Sequence[Evidence]) -> Evidence:

@@ -1,12 +1,12 @@
 """The default criterion: the table test where rows allow it, and a model elsewhere."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from skmb._columns import ColumnSet, entropy_of
+from skmb._columns import ColumnSet
 from skmb._criteria._additive import AdditiveCriterion
 from skmb._criteria._designs import designs_of
 from skmb._criteria._table import TableCriterion
@@ -36,9 +36,6 @@ class CombinedCriterion(Criterion):
     ) -> None:
         self._columns, self._target, self._n_threads = columns, target, n_threads
         self._counted = columns.discrete & (not designs_of(target))
-        # The default serves prediction, where a miss costs more than a false
-        # member, unless y has so many bits that those in doubt say next to nothing.
-        self.loosest_alpha = min(0.15, 100 / (target.n * entropy_of(target)))
 
     @cached_property
     def _table(self) -> TableCriterion:
@@ -56,16 +53,24 @@ class CombinedCriterion(Criterion):
         return Remembering(AdditiveCriterion(*parts, interactions=True))
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
+        return self._scan(candidates, given, partial(self._model.scan, given=given))
+
+    def _scan(
+        self,
+        candidates: np.ndarray,
+        given: Sequence[int],
+        ask_model: Callable[[np.ndarray], Evidence],
+    ) -> Evidence:
         counted = self._counted[candidates] & self._counted[list(given)].all()
         if not counted.any():
-            return self._model.scan(candidates, given)
+            return ask_model(candidates)
         features = candidates[counted]
         return self._joined(
             self._table.scan(features, given),
             features,
             self._table.n_groups(given),
             counted,
-            lambda unsure: self._model.scan(candidates[unsure], given),
+            lambda unsure: ask_model(candidates[unsure]),
         )
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
@@ -90,12 +95,18 @@ class CombinedCriterion(Criterion):
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._model.together(group, given)
 
-    def swap(
-        self, member: int, rivals: np.ndarray, members: Sequence[int]
-    ) -> tuple[Evidence, Evidence]:
-        if self._counted[list(members)].all():
-            return super().swap(member, rivals, members)
-        return self._model.swap(member, rivals, members)
+    def in_place_of(
+        self, member: int, features: np.ndarray, members: Sequence[int]
+    ) -> Evidence:
+        others = [other for other in members if other != member]
+        ask = partial(self._model.in_place_of, member, members=members)
+        # A table would give discrete rivals another test than the member.
+        if not self._counted[list(members)].all():
+            return ask(features)
+        return self._scan(features, others, ask)
+
+    def trends(self, members: Sequence[int]) -> np.ndarray:
+        return self._model.trends(members)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         pair = self._model.best_pair(candidates, given)

@@ -23,6 +23,7 @@ from skmb._regression import (
     product_of,
     propose_pairs,
     refine,
+    trends,
 )
 from skmb._search import Criterion, Evidence, Pair, ties
 from skmb._stats import log_tail, log_tail_of_any
@@ -102,29 +103,26 @@ class Regression(Criterion):
             deviance = model.attainable(deviance)
         return evidence(deviance, log_p, self._n)
 
-    def swap(
-        self, member: int, rivals: np.ndarray, members: Sequence[int]
-    ) -> tuple[Evidence, Evidence]:
+    def in_place_of(
+        self, member: int, features: np.ndarray, members: Sequence[int]
+    ) -> Evidence:
         """This takes no rows and no fit, so it is as rough as Wald's test."""
         model = self._model(tuple(members))
         null, gone = self._null(model), model.places_of({member})
-        features = np.union1d(rivals, [member])
         deviances, log_p = self._screen.scan(null, features, gone)
         if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
             # A rival takes over the member's products as far as it has its line.
-            first = self._members[member].first[0]
-            taken = model.wald(products)[1] * self._screen.overlap(
-                model, features, first
+            shares = self._screen.overlap(
+                model, features, self._members[member].first[0]
             )
+            taken = model.wald(products)[1] * shares
             deviances, log_p = deviances + taken, log_p - taken / 2
-        # By the chain rule, the two say as much together whichever comes first.
-        own, beside = features == member, self._screen.scan(null, rivals)[0]
-        rest = deviances[own] + beside * (not model.is_exact) - deviances[~own]
-        dof = (self._bases[member].components == LINE).sum() * len(null.decorrelation)
-        return (
-            evidence(deviances[~own], log_p[~own], self._n),
-            evidence(rest, log_tail(rest, dof), self._n),
-        )
+        return evidence(deviances, log_p, self._n)
+
+    def trends(self, members: Sequence[int]) -> np.ndarray:
+        model = self._refined(self._model(tuple(members)))
+        found = trends(self._sample, model, self._members.linear)
+        return np.array([found[member] for member in members])
 
     def best_pair(
         self, candidates: np.ndarray, given: Sequence[int], share: float = 1.0

@@ -24,6 +24,7 @@ from skmb._regression._pairs import product_of, propose_pairs
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
+from skmb._regression._trends import trends
 
 __all__ = [
     "LINE",
@@ -48,4 +49,5 @@ __all__ = [
     "propose_pairs",
     "refine",
     "sample_of",
+    "trends",
 ]

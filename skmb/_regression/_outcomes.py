@@ -27,6 +27,11 @@ class Outcome:
         """Those of the model without members."""
         return np.zeros(1)
 
+    @property
+    def direction(self) -> int:
+        """1 if y rises with the predictor, -1 if it falls; 0 for several."""
+        return 1
+
     def likelihood(self, part: Part) -> Likelihood:
         return part.keep(self, self._read)
 
@@ -47,6 +52,10 @@ class _Classes(Outcome):
     def intercepts(self) -> np.ndarray:
         logs = np.log(self.sizes)
         return logs - logs.mean() if len(logs) > 2 else logs[-1:] - logs[0]
+
+    @property
+    def direction(self) -> int:
+        return int(self.classes[-1] - self.classes[0]) if len(self.sizes) == 2 else 0
 
     def _read(self, part: Part) -> Likelihood:
         classes = self.classes[part.target.codes(self.column)]

@@ -1,5 +1,6 @@
 """Searches that see data only through the `Criterion` protocol."""
 
+from skmb._search._adjusted import Adjusted
 from skmb._search._explain import Explanation, explain, weigh
 from skmb._search._feature_groups import FeatureGroups, Grouped
 from skmb._search._fill import fill
@@ -9,6 +10,7 @@ from skmb._search._protocol import Criterion, Evidence, Pair, Remembering
 from skmb._search._rules import Rules, ties
 
 __all__ = [
+    "Adjusted",
     "Criterion",
     "Evidence",
     "Explanation",

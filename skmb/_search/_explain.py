@@ -6,24 +6,27 @@ from functools import partial
 
 import numpy as np
 
+from skmb._search._confidence import Prior, chances_to_join, shares_of_slot, stand_ins
 from skmb._search._grow_shrink import Step, without
 from skmb._search._protocol import Criterion, Evidence
-from skmb._search._rules import Rules, ties
+from skmb._search._rules import Rules
 
-# A stand-in must have said this share of what the member said when it entered.
-_RIVAL_SHARE = 0.8
-# Rivals tried for each member, besides exact ties. Each costs two tests.
-_MOST_RIVALS = 8
+# To save time, a rival must have had this share of a member's strength when it entered.
+_RIVAL_SHARE = 0.25
 
 
 @dataclass
 class Explanation:
-    """A blanket, with evidence and a reason for each feature of the table."""
+    """A blanket, and what is known of each feature of the table."""
 
     members: list[int]
     evidence: Evidence
-    equivalents: dict[int, list[int]]
     reasons: np.ndarray
+    confidence: np.ndarray
+    equivalents: dict[int, list[int]]
+    bits_alone: np.ndarray
+    explained_by: dict[int, list[int]]
+    trends: dict[int, float]
 
 
 def explain(
@@ -33,43 +36,116 @@ def explain(
     rules: Rules,
     n_features: int,
     steps: Sequence[Step] = (),
-    with_stand_ins: bool = True,
 ) -> Explanation:
     """Explain `members`, found among `pool` by `steps` if it was grown.
 
     Other features are taken to be constant. With a `Remembering` criterion, most of
     the questions asked here were answered during the search.
     """
-
     scan = partial(_scan_all, criterion, pool, n_features)
-    evidence = weigh(criterion, pool, members, n_features)
-    dropped, retained = without(pool, members), rules.retains(evidence)
-    # A feature that adds to the whole blanket says more than any one member.
-    spare = dropped[~retained[dropped] & (rules.groups.sizes(dropped) == 1)]
-    equivalents = {}
-    alone = [group[0] for group in rules.groups.among(members) if len(group) == 1]
-    for member in alone if with_stand_ins else []:
-        at_entry = scan(_members_at_entry(member, steps, rules))
-        rivals = _rivals(member, spare, at_entry, rules)
-        if stand_ins := _stand_ins(criterion, member, rivals, members, rules):
-            equivalents[member] = stand_ins
+    evidence, alone = weigh(criterion, pool, members, n_features), scan([])
+    dropped = without(pool, members)
+    reasons = _reasons(evidence, alone, dropped, members, rules, steps)
 
+    # A group is one candidate, for which its first feature speaks.
+    candidates = np.array([group[0] for group in rules.groups.among(dropped)], int)
+    redundant = reasons[candidates] == "redundant"
+    in_place = {}
+    for member, *_ in rules.groups.among(j for j in members if j in pool):
+        strength = rules.strength(scan(_members_at_entry(member, steps, rules)))
+        near = strength[candidates] > _RIVAL_SHARE * strength[member]
+        features = np.append(member, candidates[near | redundant])
+        found = evidence.take(features)
+        if len(features) > 1:
+            found = criterion.in_place_of(member, np.sort(features), members)
+            found = found.take(features.argsort().argsort())
+        in_place[member] = features, found
+
+    confidence, equivalents = _confidence(evidence, candidates, in_place, rules, steps)
+    reasons[[j for others in equivalents.values() for j in others]] = "equivalent"
+    explained_by = _explained_by(candidates[redundant], in_place, rules)
+    trends = dict(zip(members, criterion.trends(members), strict=True))
+    details = confidence, equivalents, alone.bits, explained_by, trends
+    return Explanation(members, evidence, reasons, *details)
+
+
+def _reasons(
+    evidence: Evidence,
+    alone: Evidence,
+    dropped: np.ndarray,
+    members: list[int],
+    rules: Rules,
+    steps: Sequence[Step],
+) -> np.ndarray:
     # Each rule below overrides those above it.
-    reasons = np.full(n_features, "constant", dtype="U12")
+    reasons = np.full(len(alone.bits), "constant", dtype="U12")
     reasons[dropped] = "below eps" if rules.alpha is None else "no evidence"
-    reasons[rules.admits(scan(list(rules.include)))] = "redundant"
+    reasons[rules.admits(alone)] = "redundant"
     reasons[_moved(steps, "remove", rules)] = "redundant"
     if rules.alpha is not None:
         reasons[rules.significant(evidence)] = "below eps"
     n_added = len(rules.include) + len(_moved(steps, "add", rules))
-    passes = np.flatnonzero(rules.admits(evidence) & retained)
+    passes = np.flatnonzero(rules.admits(evidence) & rules.retains(evidence))
     full = max(n_added, len(members)) + rules.groups.sizes(passes) > rules.max_features
     reasons[passes] = np.where(full, "max_features", "search ended")
-    for stand_ins in equivalents.values():
-        reasons[stand_ins] = "equivalent"
-    reasons[members] = np.where(retained[members], "informative", "min_features")
+    reasons[members] = "informative"
     reasons[list(rules.include)] = "included"
-    return Explanation(members, evidence, equivalents, reasons)
+    return reasons
+
+
+def _confidence(
+    evidence: Evidence,
+    candidates: np.ndarray,
+    in_place: dict[int, tuple[np.ndarray, Evidence]],
+    rules: Rules,
+    steps: Sequence[Step],
+) -> tuple[np.ndarray, dict[int, list[int]]]:
+    """Return each feature's confidence, and the stand-ins of the members."""
+    log_p = evidence.log_p.copy()
+    # Only the test by which a pair entered has allowed for the number of pairs.
+    for step in steps:
+        if step.paired and step.feature in in_place:
+            log_p[step.feature] = max(log_p[step.feature], step.log_p)
+    evidence = Evidence(evidence.bits, log_p)
+    found = [member for member in in_place if member not in rules.include]
+    prior = Prior.of(log_p[found], len(found) + len(candidates))
+
+    outside, absent = evidence.take(candidates), np.ones(len(log_p))
+    held_back = rules.significant(outside)
+    absent[candidates] -= chances_to_join(prior.posterior(outside), held_back)
+    equivalents = {}
+    for member, (features, tests) in in_place.items():
+        own, beside = evidence.take([member]), evidence.take(features)
+        shares = shares_of_slot(prior, own, tests, beside)
+        absent[features] *= 1 - shares
+        others = rules.groups.whole(features[stand_ins(shares)])
+        if others and member not in rules.include:
+            equivalents |= dict.fromkeys(rules.groups.of(member), others)
+    for feature, group in rules.groups.columns.items():
+        absent[feature] = absent[group[0]]
+    return 1 - absent, equivalents
+
+
+def _explained_by(
+    redundant: np.ndarray,
+    in_place: dict[int, tuple[np.ndarray, Evidence]],
+    rules: Rules,
+) -> dict[int, list[int]]:
+    """Return the members without which each would pass again, or else come nearest."""
+    if not in_place:
+        return {}
+    rows = (
+        tests.take(1 + features[1:].searchsorted(redundant))
+        for features, tests in in_place.values()
+    )
+    tests, members = Evidence(*np.stack([*rows], axis=1)), np.array([*in_place])
+    needed = rules.admits(tests)
+    needed[rules.strength(tests).argmax(axis=0), range(len(redundant))] = True
+    return {
+        feature: rules.groups.whole(members[own])
+        for first, own in zip(redundant.tolist(), needed.T, strict=True)
+        for feature in rules.groups.of(first)
+    }
 
 
 def weigh(
@@ -104,32 +180,3 @@ def _members_at_entry(member: int, steps: Sequence[Step], rules: Rules) -> list[
 
 def _moved(steps: Sequence[Step], action: str, rules: Rules) -> list[int]:
     return rules.groups.whole(step.feature for step in steps if step.action == action)
-
-
-def _rivals(
-    member: int, dropped: np.ndarray, at_entry: Evidence, rules: Rules
-) -> np.ndarray:
-    """Return the dropped features that once said about as much as `member`."""
-    strength = rules.strength(at_entry)
-    own, theirs = strength[member], strength[dropped]
-    near = (theirs >= _RIVAL_SHARE * own) & (own >= _RIVAL_SHARE * theirs)
-    if not near.any():
-        return dropped[near]
-    tied = ties(theirs, own) & (theirs > 0)
-    near = np.flatnonzero(near & ~tied & rules.significant(at_entry)[dropped])
-    tied[near[np.argsort(np.abs(theirs[near] - own))[:_MOST_RIVALS]]] = True
-    return dropped[tied]
-
-
-def _stand_ins(
-    criterion: Criterion,
-    member: int,
-    rivals: np.ndarray,
-    members: list[int],
-    rules: Rules,
-) -> list[int]:
-    """Return the rivals that would stay in `member`'s place, and make it go."""
-    if len(rivals) == 0:
-        return []
-    in_its_place, beside = criterion.swap(member, rivals, members)
-    return rivals[rules.retains(in_its_place) & ~rules.retains(beside)].tolist()

@@ -48,10 +48,16 @@ class Grouped(Criterion):
         found = np.array(self._criterion.leave_one_out(members))
         return self._with_groups(found, np.array(members), members)
 
-    def swap(
-        self, member: int, rivals: np.ndarray, members: Sequence[int]
-    ) -> tuple[Evidence, Evidence]:
-        return self._criterion.swap(member, rivals, members)
+    def in_place_of(
+        self, member: int, features: np.ndarray, members: Sequence[int]
+    ) -> Evidence:
+        if (self._groups.sizes(features) == 1).all():
+            return self._criterion.in_place_of(member, features, members)
+        gone = self._groups.of(member)
+        return self.scan(features, [other for other in members if other not in gone])
+
+    def trends(self, members: Sequence[int]) -> np.ndarray:
+        return self._criterion.trends(members)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         return self._criterion.best_pair(candidates, given)

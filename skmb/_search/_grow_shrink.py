@@ -17,6 +17,7 @@ class Step(NamedTuple):
     action: str
     bits: float
     log_p: float
+    paired: bool = False
 
 
 def grow(
@@ -41,7 +42,8 @@ def grow(
                 bits, log_p = np.concatenate(pair.evidence).tolist()
                 groups = rules.groups.among(pair.features)
                 for feature, *_ in groups:
-                    yield Step("grow", tier, feature, "add", bits / len(groups), log_p)
+                    own = bits / len(groups)
+                    yield Step("grow", tier, feature, "add", own, log_p, paired=True)
                 continue
             if len(members) >= rules.min_features:
                 yield _step("grow", tier, "reject", candidates, evidence, best)

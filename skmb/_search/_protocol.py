@@ -15,6 +15,9 @@ class Evidence(NamedTuple):
     log_p: np.ndarray
     """Natural logs, because the p-values of strong features all underflow to 0."""
 
+    def take(self, places: Any) -> "Evidence":
+        return Evidence(self.bits[places], self.log_p[places])
+
 
 class Pair(NamedTuple):
     """Two features that say something together."""
@@ -56,13 +59,18 @@ class Criterion(Protocol):
         bits, log_p = np.concatenate(chain, axis=1)
         return Evidence(bits.sum(keepdims=True), log_tail_of_all(log_p[bits > 0]))
 
-    def swap(
-        self, member: int, rivals: np.ndarray, members: Sequence[int]
-    ) -> tuple[Evidence, Evidence]:
-        """Weigh each rival in the place of one of `members`, and that one beside it."""
-        others = [other for other in members if other != member]
-        beside = [self.scan(np.array([member]), [*others, j]) for j in rivals.tolist()]
-        return self.scan(rivals, others), Evidence(*np.concatenate(beside, axis=1))
+    def in_place_of(
+        self, member: int, features: np.ndarray, members: Sequence[int]
+    ) -> Evidence:
+        """Do as `scan` given `members` less this one, roughly if that is quicker."""
+        return self.scan(features, [other for other in members if other != member])
+
+    def trends(self, members: Sequence[int]) -> np.ndarray:
+        """Return 1 for each member with which y rises, -1 if y falls, 0 if it varies.
+
+        That is given the other members, and NaN if it is not known.
+        """
+        return np.full(len(members), np.nan)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         """Return the two candidates that say most together, if pairs are scanned.
@@ -91,10 +99,13 @@ class Remembering(Criterion):
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         return self._once(self._criterion.together, group, given)
 
-    def swap(
-        self, member: int, rivals: np.ndarray, members: Sequence[int]
-    ) -> tuple[Evidence, Evidence]:
-        return self._once(self._criterion.swap, member, rivals, members)
+    def in_place_of(
+        self, member: int, features: np.ndarray, members: Sequence[int]
+    ) -> Evidence:
+        return self._criterion.in_place_of(member, features, members)
+
+    def trends(self, members: Sequence[int]) -> np.ndarray:
+        return self._criterion.trends(members)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         return self._once(self._criterion.best_pair, candidates, given)

@@ -24,15 +24,16 @@ class Rules:
     include: tuple[int, ...] = ()
     min_features: int = 0
     max_features: float = math.inf
-    alpha_a_member: float = 0.0
-    loosest_alpha: float = 0.0
+    alpha_a_member: float | None = None
+    """If set, `alpha` is this times the number of members: Benjamini and Hochberg's."""
     groups: FeatureGroups = field(default_factory=FeatureGroups)
 
     def for_members(self, members: Sequence[int], n_more: int = 0) -> "Rules":
-        """Return the rules for these and `n_more`: alpha rises with each find."""
+        """Return the rules by which these and `n_more` are judged."""
+        if self.alpha_a_member is None:
+            return self
         found = self.groups.among(m for m in members if m not in self.include)
-        eased = min(self.alpha_a_member * (len(found) + n_more), self.loosest_alpha)
-        return replace(self, alpha=eased) if eased > (self.alpha or 1) else self
+        return replace(self, alpha=self.alpha_a_member * max(len(found) + n_more, 1))
 
     def significant(self, evidence: Evidence) -> np.ndarray:
         log_alpha = 0.0 if self.alpha is None else math.log(self.alpha)

@@ -33,6 +33,7 @@ SHARED_CONSTRAINTS: dict[str, Any] = {
     "n_jobs": [Integral, None],
     "verbose": ["verbose"],
 }
+_EFFECTS: dict[float, str] = {1: "rises", -1: "falls", 0: "varies"}
 
 
 @stays_lazy
@@ -46,18 +47,27 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         problem.warn_of_text(prepared.columns, prepared.target)
         self._store_evidence(prepared, found.evidence)
         self._store_equivalents(found.equivalents)
+        labels = self._labels()
+        self._bits_alone = np.where(problem.judged, found.bits_alone, np.nan)
+        self._explained_by = {
+            j: labels[members].tolist()
+            for j, members in found.explained_by.items()
+            if found.reasons[j] in ("redundant", "equivalent")
+        }
+        self._effects = {j: _EFFECTS.get(trend) for j, trend in found.trends.items()}
+        reasons = np.where(problem.judged, found.reasons, "adjusted for")
         self._store_blanket(
-            found.members, np.where(problem.excluded, "excluded", found.reasons)
+            found.members, np.where(problem.excluded, "excluded", reasons)
         )
 
     def _store_evidence(self, prepared: Prepared, evidence: Evidence) -> None:
-        excluded = prepared.problem.excluded
+        excluded, judged = prepared.problem.excluded, prepared.problem.judged
         self.discrete_features_ = prepared.columns.discrete & ~excluded
         self.target_type_ = prepared.target_type
         self.weight_type_ = prepared.problem.weight_type
         self.target_name_ = prepared.problem.target_name
-        self.scores_ = np.where(excluded, np.nan, evidence.bits)
-        self.pvalues_ = np.where(excluded, np.nan, np.exp(evidence.log_p))
+        self.scores_ = np.where(judged, evidence.bits, np.nan)
+        self.pvalues_ = np.where(judged, np.exp(evidence.log_p), np.nan)
 
     def _store_equivalents(self, equivalents: dict[int, list[int]]) -> None:
         labels = self._labels()
@@ -127,7 +137,8 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         -------
         pandas.DataFrame
             Indexed by feature, in input order, with the columns ``selected``,
-            ``reason``, ``bits`` and ``pvalue``. See :ref:`reasons`.
+            ``reason``, ``bits``, ``pvalue``, ``confidence``, ``bits_alone``,
+            ``explained_by`` and ``effect``. See :ref:`reasons`.
         """
         selected = self.get_support()
         labels = pd.Index(self._labels(), name="feature")
@@ -136,6 +147,13 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
             dropped = labels.get_indexer(others)
             reasons[dropped[~selected[dropped]]] = f"equivalent to {member}"
         columns = {"bits": self.scores_, "pvalue": self.pvalues_}
+        if hasattr(self, "confidence_"):
+            columns["confidence"] = self.confidence_
+        if hasattr(self, "_bits_alone"):
+            places = range(len(labels))
+            columns["bits_alone"] = self._bits_alone
+            columns["explained_by"] = [[*self._explained_by.get(j, ())] for j in places]
+            columns["effect"] = [self._effects.get(j) for j in places]
         return pd.DataFrame(
             {"selected": selected, "reason": reasons, **columns}, labels
         )

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from skmb._search import (
 from skmb._sklearn import Interval, StrOptions
 from skmb.exceptions import InputWarning
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
-from skmb.selection._prepared import Prepared, prepare
+from skmb.selection._prepared import FDR, Prepared, prepare
 from skmb.selection._problem import Problem
 from skmb.selection._trace import TraceMixin, follow
 
@@ -33,6 +33,7 @@ GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
     "criterion": [StrOptions({"auto", *CRITERIA})],
     "feature_groups": [Mapping, None],
     "learn_graph": ["boolean"],
+    "adjust_for": SHARED_CONSTRAINTS["include"],
 }
 # Each member costs a refit, so a full search would take far longer than a ranking.
 # It gets between these numbers of members: fewer as rows times outputs grow.
@@ -58,6 +59,7 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
     def _rules(
         self, prepared: Prepared, eps_g: float, eps_s: float | None, lam: float = 1.0
     ) -> Rules:
+        first = prepared.alpha_a_member(getattr(self, "fdr", FDR))
         return Rules(
             eps_g,
             eps_g if eps_s is None else eps_s,
@@ -65,7 +67,8 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
             include=prepared.problem.include,
             groups=prepared.problem.feature_groups,
             max_features=math.inf if self.max_features is None else self.max_features,
-            **prepared.levels,
+            alpha=first if self.alpha == "auto" else cast(float | None, self.alpha),
+            alpha_a_member=first if self.alpha == "auto" else None,
         )
 
     def _select(
@@ -111,12 +114,17 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         running = search(criterion, pool[np.isin(pool, members)], passed, short)
         steps = follow(running, self, context, prepared.problem, rules)
         rules, width = rules.for_members(passed), prepared.problem.table.shape[1]
-        found = explain(criterion, pool, passed, rules, width, with_stand_ins=False)
+        found = explain(criterion, pool, passed, rules, width, steps)
+        # Only the kept columns were searched, so a stand-in may well pass.
+        stand_in, passes = found.reasons == "equivalent", rules.admits(found.evidence)
+        found.reasons[stand_in] = np.where(
+            passes[stand_in], "search ended", "redundant"
+        )
         passing = np.isin(found.reasons, ["informative", "search ended"])
         reasons = found.reasons.astype(object)
         reasons[passing] = "outranked"
         reasons[added] = np.where(passing[added], "informative", "n_features_to_select")
-        found = replace(found, members=members, reasons=reasons)
+        found = replace(found, members=members, reasons=reasons, equivalents={})
         self._conclude(prepared, rules, steps, passed, found)
 
     def _conclude(
@@ -133,6 +141,7 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         for tier, (first, *_) in enumerate(fillers, 1):
             steps.append(Step("fill", tier, first, "add", bits[first], log_p[first]))
         self.alpha_ = rules.alpha
+        self.confidence_ = np.where(prepared.problem.judged, found.confidence, np.nan)
         self.criterion_ = prepared.criterion_name
         self._store_trace(steps, prepared)
         self._store(prepared, found)

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from skmb._columns import Columns
-from skmb._criteria import CRITERIA, ClassWeighted, automatic_levels
+from skmb._criteria import CRITERIA, ClassWeighted
 from skmb._ranking import N_BINS, rank
-from skmb._search import Criterion, Grouped, Remembering, without
+from skmb._search import Adjusted, Criterion, Grouped, Remembering, without
 from skmb.graph import Knowledge
 from skmb.selection._problem import Problem
 from skmb.selection._roles import Orientation, orient
+
+FDR = 0.1
+"""The false discovery rate, where none is given."""
+# With more rows a true member is far from the line, so caution costs little.
+_AMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,17 @@ class Prepared:
     criterion_name: str
     criterion: Criterion
     pool: np.ndarray
-    levels: dict[str, Any]
-    """The fields of `Rules` that set the level of the test."""
+
+    @property
+    def n_candidates(self) -> int:
+        """Each group of features counts once."""
+        free = without(self.pool, list(self.problem.include))
+        return round((1 / self.problem.feature_groups.sizes(free)).sum())
+
+    def alpha_a_member(self, fdr: float = FDR) -> float:
+        """Return the level of the first member. The k-th gets k times as much."""
+        n = self.target.study.n_independent(self.target.n)
+        return fdr / max(self.n_candidates, 1) * min(1, _AMPLE_ROWS / n)
 
     @property
     def target_type(self) -> str:
@@ -42,6 +55,7 @@ class Prepared:
             return candidates
         fine = CRITERIA[self.criterion_name].n_bins == N_BINS
         encoded = (self.columns, self.target) if fine else self.problem.encode(N_BINS)
+        given = [*self.problem.adjust_for, *given]
         return rank(*encoded, candidates, min(k, len(self.pool)), given)
 
     def orient(
@@ -59,7 +73,7 @@ def criterion_name(problem: Problem, name: str, alpha: float | str | None) -> st
 
 
 def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
-    """Encode `problem` for the criterion of this name, and set the level."""
+    """Encode `problem` for the criterion of this name."""
     name = criterion_name(problem, name, alpha)
     _check_design(problem, name)
     build = CRITERIA[name]
@@ -70,20 +84,18 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
         (columns.as_repeats(), target.as_repeats()) if rescaled else (columns, target)
     )
     criterion = build(*tested, problem.n_threads)
-    pool = problem.pool(columns)
-    levels: dict[str, Any] = {"alpha": alpha}
-    if alpha == "auto":
-        n_candidates = round(
-            (1 / groups.sizes(without(pool, list(problem.include)))).sum()
-        )
-        n = study.n_independent(target.n)
-        levels = automatic_levels(n_candidates, n, criterion.loosest_alpha)
     if rescaled and study.by_class:
         criterion = ClassWeighted(build(columns, target, problem.n_threads), criterion)
+    if len(
+        adjusted := np.intersect1d(
+            problem.adjust_for, np.flatnonzero(~columns.constant)
+        )
+    ):
+        criterion = Adjusted(criterion, adjusted.astype(int).tolist())
     criterion = Remembering(criterion)
     if groups.columns:
         criterion = Grouped(criterion, groups)
-    return Prepared(problem, columns, target, name, criterion, pool, levels)
+    return Prepared(problem, columns, target, name, criterion, problem.pool(columns))
 
 
 def _check_design(problem: Problem, name: str) -> None:

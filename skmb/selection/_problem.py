@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,7 @@ class Problem:
     declared: np.ndarray
     declared_target: int
     include: tuple[int, ...]
+    adjust_for: tuple[int, ...]
     n_threads: int
 
     @classmethod
@@ -62,15 +64,18 @@ class Problem:
         )
         declared = declared_types(table, selector.discrete_features)
         exclude = table.positions(selector.exclude, "exclude")
-        feature_groups = read_feature_groups(
-            table, getattr(selector, "feature_groups", None), exclude
-        )
         include = table.positions(selector.include, "include")
-        if both := [table.label(j) for j in include if j in exclude]:
-            raise ValueError(f"include and exclude both hold {both}. Choose one.")
+        adjust_for = table.positions(
+            getattr(selector, "adjust_for", None), "adjust_for"
+        )
+        _check_apart(table, include=include, exclude=exclude, adjust_for=adjust_for)
+        barred = [*exclude, *adjust_for]
+        feature_groups = read_feature_groups(
+            table, getattr(selector, "feature_groups", None), barred
+        )
         include = feature_groups.whole(include)
         declared[exclude] = IGNORED
-        _check_bounds(selector, len(include), table.shape[1] - len(exclude))
+        _check_bounds(selector, len(include), table.shape[1] - len(barred))
         _check_target_type(selector.target_type, target)
         problem = cls(
             with_dates(table, exclude),
@@ -82,6 +87,7 @@ class Problem:
             declared,
             _TARGET_TYPES[selector.target_type],
             tuple(include),
+            tuple(adjust_for),
             effective_n_jobs(selector.n_jobs),
         )
         return problem._with_weight_type()
@@ -122,6 +128,13 @@ class Problem:
     @property
     def excluded(self) -> np.ndarray:
         return self.declared == IGNORED
+
+    @property
+    def judged(self) -> np.ndarray:
+        """The mask of the features that could be kept."""
+        found = ~self.excluded
+        found[list(self.adjust_for)] = False
+        return found
 
     @property
     def target_name(self) -> Hashable:
@@ -187,8 +200,8 @@ class Problem:
         warn_of_unparsed(target, self.declared_target, "y")
 
     def pool(self, columns: Columns) -> np.ndarray:
-        """Return the features worth testing: neither excluded nor constant."""
-        return np.flatnonzero(~self.excluded & ~columns.constant)
+        """Return the features worth testing: those that could be kept, and vary."""
+        return np.flatnonzero(self.judged & ~columns.constant)
 
 
 def check_varies(target_is_constant: bool, n_rows: int) -> None:
@@ -197,6 +210,12 @@ def check_varies(target_is_constant: bool, n_rows: int) -> None:
             f"y has only one class or value in its {n_rows} sample(s), so no feature "
             "can say anything about it. Fit on rows in which y varies."
         )
+
+
+def _check_apart(table: Table, **lists: list[int]) -> None:
+    for first, second in combinations(lists, 2):
+        if both := [table.label(j) for j in lists[first] if j in lists[second]]:
+            raise ValueError(f"{first} and {second} both hold {both}. Choose one.")
 
 
 def _check_target_type(target_type: str, target: Table) -> None:

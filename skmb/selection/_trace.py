@@ -44,7 +44,7 @@ class TraceMixin:
         label = prepared.problem.label
         self._trace = [
             (phase, tier, label(feature), action, bits, math.exp(log_p))
-            for phase, tier, feature, action, bits, log_p in steps
+            for phase, tier, feature, action, bits, log_p, _ in steps
         ]
 
     @property

@@ -298,7 +298,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         self.confidence_[features] = chances[1:]
 
         rules = Rules(
-            alpha=prepared.levels["alpha"],
+            alpha=prepared.alpha_a_member(),
             include=problem.include,
             min_features=self.min_features,
             max_features=self.max_features or math.inf,

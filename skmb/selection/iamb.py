@@ -27,12 +27,15 @@ class IAMB(GrowShrinkSelector):
     eps_s : float, default=None
         Bits that a feature must exceed to stay. None means `eps_g`.
     alpha : float, "auto" or None, default="auto"
-        Level at which a feature must also be significant. "auto" falls with the
-        numbers of candidates and rows; see :ref:`level`. None leaves thresholds alone:
-        the classic algorithm.
+        Level at which a feature must also be significant. "auto" follows from `fdr`.
+        None leaves thresholds alone: the classic algorithm.
+    fdr : float, default=0.1
+        With ``alpha="auto"``, a bound on the expected share of false members. A member
+        is false if neither it nor one of its `equivalents_` belongs in the blanket.
+        See :doc:`/guide/confidence`.
     criterion : {"auto", "table", "gaussian", "additive", "combined"}, default="auto"
         How information is measured; see :doc:`/guide/criteria`. "auto" is
-        "combined", or "table" when `alpha` is None.
+        "combined", which :doc:`/method` states, or "table" when `alpha` is None.
     discrete_features : "auto", bool, mask, names or positions, default="auto"
         Which numeric columns are levels rather than quantities; "auto" takes those
         with at most 32 distinct values. Text, categories and booleans always are.
@@ -42,6 +45,9 @@ class IAMB(GrowShrinkSelector):
         Features that are always kept, and conditioned on from the start.
     exclude : names or positions, default=None
         Features that are never considered.
+    adjust_for : names or positions, default=None
+        Features that every test and ranking conditions on, and that are never kept: a
+        batch, a site, age and sex. They may have hundreds of levels.
     min_features : int, default=0
         Keep at least this many features, even if they fail. Those that fill up are
         ranked as for `n_features_to_select`. Constants never count.
@@ -79,10 +85,14 @@ class IAMB(GrowShrinkSelector):
         One row a step: ``phase`` ("grow", "shrink" or "fill"), ``tier``, ``feature``,
         ``action`` ("add", "reject" or "remove"), ``bits`` and ``pvalue``. A step that
         fills up has the figures of `scores_` and `pvalues_`.
+    confidence_ : ndarray of shape (n_features,)
+        The chance that each feature belongs in the blanket. Near copies share it. NaN
+        if excluded or adjusted for.
     equivalents_ : dict
-        For each kept feature that has any, the dropped ones that could stand in for it.
+        For each kept feature that has any, its stand-ins: with it, the fewest features
+        that hold the right one 95 times in 100.
     alpha_ : float or None
-        The level used.
+        The level that the kept features had to pass.
     criterion_ : str
         The criterion used.
     discrete_features_ : ndarray of shape (n_features,)
@@ -131,6 +141,7 @@ class IAMB(GrowShrinkSelector):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **GROW_SHRINK_CONSTRAINTS,
+        "fdr": [Interval(Real, 0, 1, closed="neither")],
         "eps_g": [Interval(Real, 0, None, closed="left")],
         "eps_s": [Interval(Real, 0, None, closed="left"), None],
         "n_features_to_select": [Interval(Integral, 1, None, closed="left"), None],
@@ -142,11 +153,13 @@ class IAMB(GrowShrinkSelector):
         eps_s: float | None = None,
         *,
         alpha: float | str | None = "auto",
+        fdr: float = 0.1,
         criterion: str = "auto",
         discrete_features: Any = "auto",
         target_type: str = "auto",
         include: Any = None,
         exclude: Any = None,
+        adjust_for: Any = None,
         min_features: int = 0,
         max_features: int | None = None,
         n_features_to_select: int | None = None,
@@ -159,11 +172,13 @@ class IAMB(GrowShrinkSelector):
         self.eps_g = eps_g
         self.eps_s = eps_s
         self.alpha = alpha
+        self.fdr = fdr
         self.criterion = criterion
         self.discrete_features = discrete_features
         self.target_type = target_type
         self.include = include
         self.exclude = exclude
+        self.adjust_for = adjust_for
         self.min_features = min_features
         self.max_features = max_features
         self.n_features_to_select = n_features_to_select

@@ -14,7 +14,8 @@ class LambdaIAMB(IAMB):
     A tier also adds the runner-up if it passes the entry rule and says more than
     `lam` times what the best one says (Zhang, Zhang, Liu and Qian, 2010). The rule
     is reconstructed from public implementations; the paper was not at hand. The
-    fitted attributes are those of :class:`IAMB`.
+    fitted attributes are those of :class:`IAMB`. In ``trace_`` a runner-up has only
+    the bits that the best one has left.
 
     Parameters
     ----------
@@ -22,9 +23,9 @@ class LambdaIAMB(IAMB):
         As in :class:`IAMB`.
     lam : float, default=0.5
         Between 0 and 1. At 1 this is IAMB; lower values take fewer scans.
-    alpha, criterion, discrete_features, target_type, include, exclude : object
+    alpha, fdr, criterion, discrete_features, target_type, include, exclude : object
         As in :class:`IAMB`.
-    min_features, max_features, n_features_to_select : object
+    adjust_for, min_features, max_features, n_features_to_select : object
         As in :class:`IAMB`.
     weight_type, feature_groups, learn_graph, n_jobs, verbose : object
         As in :class:`IAMB`.
@@ -62,11 +63,13 @@ class LambdaIAMB(IAMB):
         *,
         lam: float = 0.5,
         alpha: float | str | None = "auto",
+        fdr: float = 0.1,
         criterion: str = "auto",
         discrete_features: Any = "auto",
         target_type: str = "auto",
         include: Any = None,
         exclude: Any = None,
+        adjust_for: Any = None,
         min_features: int = 0,
         max_features: int | None = None,
         n_features_to_select: int | None = None,
@@ -80,11 +83,13 @@ class LambdaIAMB(IAMB):
             eps_g,
             eps_s,
             alpha=alpha,
+            fdr=fdr,
             criterion=criterion,
             discrete_features=discrete_features,
             target_type=target_type,
             include=include,
             exclude=exclude,
+            adjust_for=adjust_for,
             min_features=min_features,
             max_features=max_features,
             n_features_to_select=n_features_to_select,

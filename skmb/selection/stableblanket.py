@@ -232,7 +232,9 @@ class StableBlanket(BaseSelector):
         reasons = np.where(self.frequencies_ > 0, "unstable", "never picked")
         reasons[members] = "pooled votes"
         reasons[self.frequencies_ >= self.threshold] = "stable"
-        settled = np.isin(whole._reasons, ["included", "excluded", "constant"])
+        settled = np.isin(
+            whole._reasons, ["included", "excluded", "adjusted for", "constant"]
+        )
         self._store_blanket(members, np.where(settled, whole._reasons, reasons))
 
     def report(self) -> pd.DataFrame:

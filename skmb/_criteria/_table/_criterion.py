@@ -33,7 +33,6 @@ class TableCriterion(Criterion):
     """Sees any interaction, but runs out of rows after four or five members."""
 
     n_bins = 3
-    loosest_alpha = 0.0
     designs: frozenset[str] = frozenset()
 
     def __init__(
