@@ -67,6 +67,7 @@ RANKING: dict[str, list[Any]] = {
     "_ranking._boosting._REPLACEABLE": [0.0],
     "_ranking._boosting._ENABLING": [0.0],
     "_ranking._boosting._CHANCE_A_LABEL": [0.0],
+    "_ranking._boosting._MARGIN": [1e-6],
 }
 
 _NETWORKS = "child", "insurance", "alarm", "hailfinder", "win95pts", "ecoli70"

@@ -83,7 +83,7 @@ class AdditiveCriterion(Criterion):
             return None
         bits, log_p = best.evidence
         corrected = np.minimum(log_p - math.log(share), 0)
-        return Pair(best.features, Evidence(bits, corrected))
+        return best._replace(evidence=Evidence(bits, corrected))
 
     def _joined(self, found: Sequence[Evidence]) -> Evidence:
         """Return the most bits about any target, and one ln p for all their models."""

@@ -118,7 +118,7 @@ class CombinedCriterion(Criterion):
             if self._ample(second, self._table.n_groups(strata)):
                 table = self._table.scan(np.array([second]), strata)
                 log_p = np.maximum(pair.evidence.log_p, table.log_p)
-                return Pair(pair.features, Evidence(table.bits, log_p))
+                return pair._replace(evidence=Evidence(table.bits, log_p))
         return pair
 
     def _ample(self, features: Any, n_groups: Any) -> Any:
@@ -148,7 +148,7 @@ class CombinedCriterion(Criterion):
         # An ample table has the bits exactly, whichever test is the clearer.
         found[0, counted] = np.where(ample | (table.log_p < log_p), table.bits, bits)
         found[1, counted] = np.where(alone, table.log_p, joined)
-        return Evidence(*found)
+        return Evidence(found[0], np.where(found[0] > 0, found[1], 0))
 
 
 def _lacks_order(columns: ColumnSet) -> np.ndarray:

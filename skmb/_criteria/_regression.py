@@ -138,13 +138,15 @@ class Regression(Criterion):
         deviances, log_p = confirm(self._sample, self._null(model), products)
         best = log_p.argmin(keepdims=True)
         (terms,) = products[best[0]].terms
-        self._members.pairs.setdefault(terms.features, terms)
         # All pairs together get the weight that products have in all candidates' tests.
         corrected = log_p[best] + math.log(
             n_pairs / len(candidates) / self._product_weight
         )
         deviance = model.attainable(deviances[best])
-        return Pair(pairs[best[0]], evidence(deviance, corrected.clip(max=0), self._n))
+        adopt = partial(self._members.pairs.update, {terms.features: terms})
+        return Pair(
+            pairs[best[0]], evidence(deviance, corrected.clip(max=0), self._n), adopt
+        )
 
     def _model(self, given: tuple[int, ...]) -> Model:
         """Return the model of these members, fitted from the nearest that is known."""

@@ -24,6 +24,8 @@ _REPLACEABLE = 0.55
 _ENABLING = 0.3
 # Labels sorted by their mean gain about this much each by chance.
 _CHANCE_A_LABEL = 0.5
+# A split goes to a later column only for this much more, so one near copy takes all.
+_MARGIN = 0.05
 
 
 def bags(pool: Pool, part: Part) -> Iterator[np.ndarray]:
@@ -73,7 +75,7 @@ def boosted_gains(
     # With more rows, trees get more leaves, and each leaf more rows.
     n_leaves = int(np.clip(np.sqrt(weights.sum()) / 2, 2, _MOST_LEAVES))
     least, ridge = n_leaves / 2 - 0.1, n_leaves / 6 * target.row_curvature
-    settings = least, ridge, _CHANCE_A_LABEL, trust, _REPLACEABLE, _ENABLING
+    settings = least, ridge, _CHANCE_A_LABEL, _MARGIN, trust, _REPLACEABLE, _ENABLING
     n_drawn = round(share * width)
     histograms = np.empty((n_leaves, np.sort(n_levels)[-n_drawn:].sum(), 4))
     inside, leaves = np.empty((n_rows, 4)), np.empty(n_rows, np.int64)

@@ -32,7 +32,7 @@ def grow_tree(
     the bag. Each row's leaf is written to `leaves`, and what each column earned is
     added to `credits`. `boosted_gains` explains the `settings`.
     """
-    least, ridge, chance, trust, replaceable, enabling = settings
+    least, ridge, chance, margin, trust, replaceable, enabling = settings
     n_rows, most = len(codes), len(histograms)
     rows, spare = np.arange(n_rows), np.empty(n_rows, np.int64)
     spans = np.zeros((most, 2), np.int64)
@@ -52,14 +52,8 @@ def grow_tree(
             break
         for leaf in range(old, new + 1, new - old or 1):
             scratch = goes_left[leaf], order, keys
-            _offer(
-                histograms[leaf],
-                starts,
-                kinds,
-                (least, ridge, chance),
-                offers[leaf],
-                scratch,
-            )
+            rules = least, ridge, chance, margin
+            _offer(histograms[leaf], starts, kinds, rules, offers[leaf], scratch)
         old, new = 0, n_leaves
         for leaf in range(n_leaves):
             if offers[leaf, 0] > offers[old, 0] * (1 + 1e-9):
@@ -141,12 +135,12 @@ def _offer(
     histogram: np.ndarray,
     starts: np.ndarray,
     kinds: np.ndarray,
-    settings: tuple[float, float, float],
+    settings: tuple[float, float, float, float],
     offer: np.ndarray,
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
 ) -> None:
     """Write a leaf's best split to `offer`, and its left levels to `scratch`."""
-    (least, ridge, chance), (goes_left, order, keys) = settings, scratch
+    (least, ridge, chance, margin), (goes_left, order, keys) = settings, scratch
     g = h = n = squares = 0.0
     for level in range(starts[1]):
         g, h = g + histogram[level, _G], h + histogram[level, _H]
@@ -175,7 +169,7 @@ def _offer(
                 if top > best * a * b and left_n >= least:
                     best, cut = top / (a * b) * (1 + 1e-9), i + 1
             gain = best - g * g / (h + ridge) - toll
-            if gain > offer[0] * (1 + 1e-6) + 1e-9:
+            if gain > offer[0] * (1 + margin) + 1e-9:
                 if offer[2] != j:
                     offer[1] = offer[0]
                 offer[0], offer[2] = gain, j

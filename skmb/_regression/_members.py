@@ -38,7 +38,7 @@ class Members:
         self._sample, self.bases, self.linear = sample, bases, linear
         self._made: dict[int, Member] = {}
         self.pairs: dict[frozenset[int], Terms] = {}
-        """The products that a scan of pairs has found. They come with their members."""
+        """The products by which pairs have entered. They come with their members."""
 
     def __getitem__(self, feature: int) -> Member:
         if feature not in self._made:

@@ -150,9 +150,11 @@ def _sums(
 ) -> tuple[np.ndarray, ...]:
     responses = _responses(model, modifiers, part)
     flat, each = responses.reshape(-1, len(part.weights)), responses / part.repeats
+    likelihood, curvatures = model.outcome.likelihood(part), model.derivatives(part)[2]
+    scales = np.sqrt(part.weights / part.repeats)
     return (
         model.design(part).times(np.vstack([flat, flat[0] ** 2 / part.weights])),
         power_sums(each, part.repeats),
-        each[0] @ responses[0].T,
-        part.weights @ (part.weights / part.repeats),
+        likelihood.hessian(scales[None], model.predictors(part), curvatures),
+        part.weights @ scales**2,
     )

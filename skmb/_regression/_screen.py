@@ -45,7 +45,8 @@ class Screen:
         With `gone`, about as if the model lacked its terms at those places.
         """
         if null is not self._null:
-            self._null = null
+            # The last scan's sums are let go first, which halves the peak.
+            self._null, self._inflations, self._scores = null, *np.empty((2, 0, 0))
             self._take_members_out(null, self._sum(null))
         unique = None if gone is None else null.model.unique(gone)
         starts = range(0, len(features), _FEATURES_A_TEST)
@@ -159,6 +160,8 @@ def _sums(
         stacked = [variances[0], responses.reshape(-1, len(part.weights)), *stacked]
         q = null.model.n_outputs
     variables, width = as_lines(np.concatenate(stacked).T), sum(map(len, stacked))
-    sums = [batch.sums(variables, q, part) for batch in batches]
-    flat = [each.reshape(-1, each.shape[2])[:, :width] for each in sums]
-    return np.concatenate([np.empty((0, width)), *flat]), expected
+    ends = np.cumsum([0, *(batch.components.size for batch in batches)])
+    sums = np.empty((ends[-1], width))
+    for batch, own in zip(batches, np.split(sums, ends[1:-1]), strict=False):
+        own[:] = batch.sums(variables, q, part).reshape(len(own), -1)[:, :width]
+    return sums, expected

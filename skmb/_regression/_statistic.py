@@ -29,7 +29,12 @@ class Scores(NamedTuple):
 def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
     """Return each candidate's deviance, by its best component, and its ln p."""
     deviations = np.sqrt(found.variances + 1e-100)
-    z = white = found.scores / deviations
+    z = found.scores / deviations
+    # The outputs' correlations are those of scores whose variances keep one ratio.
+    inflations = found.variances / (null.squares[: z.shape[1]] + 1e-100)
+    pooled = white = z * np.sqrt(
+        inflations / (inflations.mean(2, keepdims=True) + 1e-100)
+    )
     if found.decorrelation is not None:
         white = np.tensordot(found.decorrelation, white, 1)
     if z.shape[2] > 1:
@@ -38,7 +43,7 @@ def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
     sums = np.zeros((4, n_candidates, PRODUCTS + max(n_modifiers, 1)))
     owners, components = found.owners.astype(int), found.components.astype(int)
     ratios = np.ascontiguousarray(found.ratios)
-    _add_up(owners, components, z, white, deviations, ratios, sums)
+    _add_up(owners, components, z, pooled, white, deviations, ratios, sums)
 
     present = sums[0, :, : PRODUCTS + 1] > 0
     sums[..., :PRODUCTS] = sums[..., :PRODUCTS].cumsum(axis=2)
@@ -70,12 +75,13 @@ def _add_up(
     owners: np.ndarray,
     components: np.ndarray,
     z: np.ndarray,
+    pooled: np.ndarray,
     white: np.ndarray,
     deviations: np.ndarray,
     ratios: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Sum by candidate and component: the terms, `white`², z² and what z² is worth.
+    """Sum by candidate and component: the terms, `white`², `pooled`² and z²'s worth.
 
     Only a line is multiplied, and its product with each modifier has a slot to itself.
     """
@@ -89,5 +95,5 @@ def _add_up(
                 deviation = deviations[i, j, k]
                 skew = ratios[0, i, j, k] / deviation
                 kurtosis = ratios[1, i, j, k] / (deviation * deviation)
-                sums[2, owner, slot] += z[i, j, k] * z[i, j, k]
+                sums[2, owner, slot] += pooled[i, j, k] * pooled[i, j, k]
                 sums[3, owner, slot] += saddlepoint(z[i, j, k], skew, kurtosis)

@@ -16,6 +16,8 @@ from skmb._search._rules import ties
 _COVERAGE = 0.95
 # The z² of an effect, before any member has been seen.
 _USUAL_EFFECT = 25
+# A column may stand for two true ones, and then lead each by more than chance explains.
+_TEMPERING = 0.7
 
 
 def z_squared(log_p: np.ndarray) -> np.ndarray:
@@ -36,10 +38,14 @@ class Prior(NamedTuple):
         odds = max(len(members_log_p), 1) / max(n_candidates, 1)
         return cls(math.log(odds), math.exp(np.log(sizes).mean()))
 
+    @property
+    def slope(self) -> float:
+        """What each unit of z² adds to the log Bayes factor."""
+        return self.g / (2 + 2 * self.g)
+
     def posterior(self, evidence: Evidence) -> np.ndarray:
         """Return the log odds. A feature that adds nothing at all has no chance."""
-        log_factors = z_squared(evidence.log_p) * self.g / (2 + 2 * self.g)
-        log_factors -= math.log1p(self.g) / 2
+        log_factors = self.slope * z_squared(evidence.log_p) - math.log1p(self.g) / 2
         return np.where(evidence.bits > 0, self.log_odds + log_factors, -np.inf)
 
 
@@ -51,17 +57,20 @@ def shares_of_slot(
     The first is the `member`, whose own test that is. They say `in_place` without it,
     and `beside` with it.
     """
-    alone, added = prior.posterior(in_place), prior.posterior(beside)
+    rough, (exact,) = z_squared(in_place.log_p), z_squared(member.log_p)
+    instead, added = prior.posterior(in_place), prior.posterior(beside)
     # A feature that stays about as strong beside the member is another signal.
-    rival = (z_squared(beside.log_p) <= z_squared(in_place.log_p) / 2) & (alone > added)
+    rival = (z_squared(beside.log_p) <= rough / 2) & (instead > added)
     rival[0] = False
-    alone, added = alone[rival], added[rival]
+    # A rough test that overstates the member overstates its lead as much.
+    scale = _TEMPERING * (exact / rough[0] if exact < rough[0] else 1)
     weights = np.full(len(rival), -np.inf)
-    weights[rival] = alone + np.log(-np.expm1(added - alone)) - np.logaddexp(0, added)
-    # Rough tests compare the features, and the member's exact one sets their level.
-    weights[0] = prior.posterior(Evidence(np.ones(1), in_place.log_p[:1]))[0]
-    weights += prior.posterior(member)[0] - weights[0]
-    return softmax(np.append(weights, 0))[:-1]
+    weights[0] = 0
+    weights[rival] = scale * prior.slope * (rough[rival] - rough[0])
+    # A rival has a claim only with the odds that the member takes from it.
+    weights[rival] += np.log(-np.expm1(added[rival] - instead[rival]))
+    weights[rival] -= np.logaddexp(0, added[rival])
+    return softmax(np.append(weights + prior.posterior(member), 0))[:-1]
 
 
 def stand_ins(shares: np.ndarray) -> np.ndarray:

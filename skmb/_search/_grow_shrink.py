@@ -38,6 +38,7 @@ def grow(
         if not admitted[best]:
             ranked = strongest_first(candidates, strength)
             if pair := admitted_pair(criterion, ranked, members, rules):
+                pair.adopt()
                 members += rules.groups.whole(pair.features)
                 bits, log_p = np.concatenate(pair.evidence).tolist()
                 groups = rules.groups.among(pair.features)

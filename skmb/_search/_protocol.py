@@ -25,6 +25,8 @@ class Pair(NamedTuple):
     features: tuple[int, int]
     evidence: Evidence
     """One entry, so corrected for the number of pairs that a candidate's level fits."""
+    adopt: Callable[[], None] = lambda: None
+    """Tells the criterion that the two enter as a pair."""
 
 
 class Criterion(Protocol):
