@@ -19,6 +19,8 @@ class Study:
     """Codes from 0 up. Rows that share one may depend on each other."""
     survival: bool = False
     """Whether the target is two columns: if the event was seen, and the time."""
+    conditioned: tuple[int, ...] = ()
+    """The features that all tests are given. Their rare levels are not pooled."""
 
     def n_independent(self, n: float) -> float:
         """Return how many independent rows a total weight of `n` is surely worth."""

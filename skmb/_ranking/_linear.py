@@ -43,7 +43,8 @@ def forward_gains(
     np.maximum.at(alone, lines.owners, usable * path.savings())
     for term in np.flatnonzero(given[lines.owners]).tolist():
         path.add(term)
-    while entered.sum() < k and len(path.used) < min(len(lines.owners), 3 * k):
+    most = min(len(lines.owners), len(path.used) + 3 * (k - given.sum()))
+    while entered.sum() < k and len(path.used) < most:
         saved = path.savings()
         beyond_luck = np.maximum(saved - _BEYOND_LUCK * target.n_outputs, 0)
         common, rare = usable * saved, (1 - usable) * beyond_luck
@@ -67,7 +68,10 @@ class _Path:
         self._scale = (sample.n + ridge_rows) / (sample.n + _RIDGE_ROWS)
         self._ridge = ridge_rows * target.row_curvature
         self._noise = ridge_rows / sample.n
-        self._models = [replace(model, ridge=self._ridge) for model in target.models]
+        self._models = [
+            replace(model, ridge=self._ridge, n_settled=len(model.gram))
+            for model in target.models
+        ]
         self._rows, self._shares = sample.some(self._evaluate)
         # A Cholesky factor of the terms' correlations, and the variance that it leaves.
         self._factor = np.empty((0, len(lines.owners)))

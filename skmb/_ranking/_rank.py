@@ -60,7 +60,10 @@ def _rank(
     part: Part,
 ) -> np.ndarray:
     sample = InMemory(part)
-    joint = Joint(sample, outcomes)
+    conditioned = Lines(
+        sample, kinds, np.intersect1d(held, kinds.conditioned).astype(int)
+    )
+    joint = Joint(sample, outcomes, conditioned.whole())
     residuals = joint.derivatives(joint.baseline).residuals
     n_rare = _RARE_A_PLACE * max(k, _LEAST_PLACES)
     screened = screen_rare(part, candidates, residuals, n_rare)

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from skmb._regression import Model, Outcome, Sample
+from skmb._regression import Model, Outcome, Sample, Terms
 from skmb._stats import Derivatives
 
 
 class Joint:
-    """Its outputs are those of its models, which have no members, one after another."""
+    """Its outputs are those of its models on the `given` terms, one after another."""
 
-    def __init__(self, sample: Sample, outcomes: list[Outcome]) -> None:
-        self.models = [Model.empty(sample, outcome) for outcome in outcomes]
+    def __init__(
+        self, sample: Sample, outcomes: list[Outcome], given: list[Terms]
+    ) -> None:
+        models = (Model.empty(sample, each).with_terms(given) for each in outcomes)
+        self.models = [model.fit(sample) for model in models]
         self._likelihoods = [sample.some(outcome.likelihood) for outcome in outcomes]
         self._stops = np.cumsum([model.n_outputs for model in self.models])
         self.n_outputs, self.weights = self._stops[-1], self._likelihoods[0].weights

@@ -24,6 +24,7 @@ from skmb._regression._pairs import product_of, propose_pairs
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
+from skmb._regression._terms import Terms
 from skmb._regression._trends import trends
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "Part",
     "Sample",
     "Screen",
+    "Terms",
     "component_weights",
     "confirm",
     "extend",

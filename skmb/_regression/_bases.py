@@ -1,6 +1,6 @@
 """The terms through which each candidate is tested."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +9,7 @@ from skmb._columns import MAX_NARROW_LEVELS, ColumnSet, map_level_sums
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Cells, Tabulated, Terms, Values
 from skmb._stats import (
+    MOST_UNPOOLED,
     common_levels,
     cumulant_ratios,
     gram_schmidt,
@@ -41,10 +42,12 @@ class Kinds(NamedTuple):
     ordered: np.ndarray
     has_missing: np.ndarray
     point_masses: np.ndarray
+    conditioned: tuple[int, ...]
 
     @classmethod
     def of(cls, columns: ColumnSet) -> "Kinds":
-        return cls(*(getattr(columns, name) for name in cls._fields))
+        arrays: Any = (getattr(columns, name) for name in cls._fields[:-1])
+        return cls._make([*arrays, columns.study.conditioned])
 
 
 class Candidate(NamedTuple):
@@ -184,6 +187,9 @@ class Lines:
         """The place in `features` of each term's."""
         self.kurtosis = np.concatenate(kurtosis)
 
+    def whole(self) -> list[Terms]:
+        return [b.terms(i) for b in self._batches for i in range(len(b.features))]
+
     def term(self, place: int) -> Tabulated:
         batch, i, j = self._places[place]
         return Tabulated(Cells(int(batch.features[i])), batch.tables[i, j : j + 1])
@@ -249,7 +255,11 @@ def _batches(
     )
 
     point_masses = columns.point_masses[chunk, None] >> levels & 1 == 1
-    own = common_levels(counts) & (discrete | point_masses) & (curved | ~ordered)
+    unpooled = np.isin(chunk[:, None], columns.conditioned) & (
+        len(levels) <= MOST_UNPOOLED
+    )
+    own = np.where(unpooled, counts > 0, common_levels(counts))
+    own &= (discrete | point_masses) & (curved | ~ordered)
     # With the rarest first, each stays close to the indicator that it was.
     rarest = np.argsort(np.where(own, sizes, np.inf), axis=1, kind="stable")
     rarest = rarest[:, : own.sum(axis=1).max(), None]

@@ -42,6 +42,8 @@ class Model:
     """With the ridge's penalty, so that more terms never raise it."""
     curvatures: np.ndarray | float = np.nan
     """Of each output, for a row of weight 1 on average."""
+    n_settled: int = 1
+    """So many first terms keep the likelihood's own ridge, whatever `ridge` is."""
 
     @classmethod
     def empty(cls, sample: Sample, outcome: Outcome) -> "Model":
@@ -102,6 +104,7 @@ class Model:
         (q, d), trial = self.coefficients.shape, self
         gram, curvatures = self.gram, self.curvatures
         ridges = np.append(_LEAST_RIDGE, np.full(d - 1, self.ridge))
+        ridges[1 : self.n_settled] = self.outcome.kind.ridge
         most = max(_MOST_PRODUCTS / self.n, sample.cheap_size)
         exact = not self.has_dispersion and (q * d) ** 2 <= most
         penalty = np.diag(np.tile(ridges, q)) if exact else None

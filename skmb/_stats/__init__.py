@@ -2,6 +2,7 @@
 
 from skmb._stats._bases import (
     LEAST_ROWS,
+    MOST_UNPOOLED,
     common_levels,
     normal_scores,
     spline_terms,
@@ -57,6 +58,7 @@ __all__ = [
     "LEAST_ROWS",
     "MISSING_CODE",
     "MOST_PACKED_LEVELS",
+    "MOST_UNPOOLED",
     "Cox",
     "Derivatives",
     "Gaussian",

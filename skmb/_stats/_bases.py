@@ -9,6 +9,8 @@ _KNOTS = np.array([-1.6, -0.5, 0.5, 1.6])
 LEAST_ROWS = 5
 """Fewer rows than this get no term of their own."""
 _MOST_INDICATORS = 100
+MOST_UNPOOLED = 2000
+"""The levels of a column that all tests are given. A fit takes their cube."""
 
 
 def common_levels(sizes: np.ndarray) -> np.ndarray:

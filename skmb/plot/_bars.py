@@ -18,9 +18,15 @@ def draw_bars(
 ) -> tuple[Axes, list[Patch]]:
     """Draw a column of the report, and return the axes and the legend's entries."""
     check_top(top)
-    rows = report.sort_values(["selected", column], ascending=False)
+    # Stand-ins add next to nothing to the blanket, and would else come last.
+    ranked = report.assign(stand_in=report["reason"].str.startswith("equivalent"))
+    rows = ranked.sort_values(["selected", "stand_in", column], ascending=False)
     rows = rows[rows["reason"] != "never picked"].iloc[:top]
-    ax = row_axes(ax, rows.index.tolist(), len(report), rows["reason"].tolist())
+    notes = rows["reason"]
+    if "confidence" in rows:
+        chances = rows["confidence"].map("{:.0%}, ".format, na_action="ignore")
+        notes = chances.astype(object).fillna("") + notes
+    ax = row_axes(ax, rows.index.tolist(), len(report), notes.tolist())
     colors = np.where(rows["selected"], BLUE, GRAY)
     ax.barh(range(len(rows)), rows[column].fillna(0), color=colors)
     return ax, [Patch(color=BLUE, label="kept"), Patch(color=GRAY, label="dropped")]

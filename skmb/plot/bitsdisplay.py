@@ -15,7 +15,8 @@ from skmb.plot._common import (
 class BitsDisplay:
     """What each feature says about the target, given the rest of the blanket.
 
-    Use :meth:`from_estimator` to make one.
+    Beside each bar are the feature's confidence and its reason, which for a stand-in
+    names the member. Use :meth:`from_estimator` to make one.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ class BitsDisplay:
     def from_estimator(
         cls, selector: Any, *, top: int | None = 25, ax: Axes | None = None
     ) -> Self:
-        """Draw the kept features, then the strongest of the dropped ones.
+        """Draw the kept features, their stand-ins, and the strongest of the rest.
 
         Parameters
         ----------

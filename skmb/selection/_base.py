@@ -163,8 +163,12 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         diagram = Estimator._html_repr(self)
         if not hasattr(self, "blanket_"):
             return diagram
-        report = self.report().sort_values(["selected", "bits"], ascending=False)
-        shown = report.head(len(self.blanket_) + 10)
+        report = self.report()
+        order = [key for key in ("selected", "confidence", "bits") if key in report]
+        shown = report.sort_values(order, ascending=False).head(len(self.blanket_) + 10)
+        if self.equivalents_:
+            stand_ins = [self.equivalents_.get(label, []) for label in shown.index]
+            shown = shown.assign(equivalents=stand_ins)
         table = shown.to_html(float_format="{:.3g}".format, border=0)
         rest = len(report) - len(shown)
         more = f"; report() lists {rest} more" if rest else ""

@@ -61,7 +61,8 @@ class DaskProblem(Problem):
         declared = np.append(self.declared, self.declared_target)
         found = survey(self.table, self.target, rows, declared, tally_size(n_bins))
         check_varies(found.constant[-1], found.n_rows)
-        columns, target = encode_partitions(found, self.weighing.study, n_bins)
+        study = replace(self.weighing.study, conditioned=self.conditioned)
+        columns, target = encode_partitions(found, study, n_bins)
         # A criterion's caches form cycles, and would hold on to the workers' memory.
         weakref.finalize(self, columns.shards.release)
         return columns, target

@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from skmb._columns import Columns
 from skmb._criteria import CRITERIA
 from skmb._search import (
     Explanation,
@@ -23,6 +24,7 @@ from skmb._search import (
 from skmb._sklearn import Interval, StrOptions
 from skmb.exceptions import InputWarning
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
+from skmb.selection._leaks import warn_of_leak
 from skmb.selection._prepared import FDR, Prepared, prepare
 from skmb.selection._problem import Problem
 from skmb.selection._trace import TraceMixin, follow
@@ -80,6 +82,7 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         steps = follow(running, self, context, prepared.problem, rules)
         rules, width = rules.for_members(passed), prepared.problem.table.shape[1]
         (members,) = filled(prepared, passed, [min_features], rules.max_features)
+        self._warn_of_level(prepared, passed)
         if len(members) < min(min_features, len(pool)):
             warnings.warn(
                 f"Only {len(members)} features are kept, fewer than min_features="
@@ -99,6 +102,21 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
             if len(fillers) <= _MOST_FILLERS_GIVEN:
                 found.evidence = weigh(criterion, pool, members, width)
         self._conclude(prepared, rules, steps, passed, found)
+
+    def _warn_of_level(self, prepared: Prepared, passed: list[int]) -> None:
+        """Warn if a number for `alpha` has let in more noise than the default would."""
+        if self.alpha is None or isinstance(self.alpha, str):
+            return
+        n_found = len(passed) - len(prepared.problem.include)
+        expected = self.alpha * (prepared.n_candidates - n_found)
+        if n_found and expected > max(FDR * n_found, 1):
+            warnings.warn(
+                f"alpha={self.alpha:g} holds for each of {prepared.n_candidates} "
+                f"candidates, so expect about {expected:.0f} to pass by chance. To "
+                'bound the share of false members, leave alpha="auto" and set fdr.',
+                InputWarning,
+                stacklevel=4,
+            )
 
     def _select_best(
         self, prepared: Prepared, rules: Rules, context: Any, k: int
@@ -145,6 +163,10 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         self.criterion_ = prepared.criterion_name
         self._store_trace(steps, prepared)
         self._store(prepared, found)
+        if passed[len(rules.include) :] and isinstance(prepared.columns, Columns):
+            first = passed[len(rules.include)]
+            suspects = [first, *found.equivalents.get(first, ())]
+            warn_of_leak(prepared.columns, prepared.target, suspects)
         self._store_graph(prepared.orient(found.members) if self.learn_graph else None)
 
 

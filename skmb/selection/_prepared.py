@@ -9,6 +9,7 @@ from skmb._columns import Columns
 from skmb._criteria import CRITERIA, ClassWeighted
 from skmb._ranking import N_BINS, rank
 from skmb._search import Adjusted, Criterion, Grouped, Remembering, without
+from skmb._stats import MOST_UNPOOLED
 from skmb.graph import Knowledge
 from skmb.selection._problem import Problem
 from skmb.selection._roles import Orientation, orient
@@ -78,6 +79,7 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
     _check_design(problem, name)
     build = CRITERIA[name]
     columns, target = problem.encode(build.n_bins)
+    _check_levels(problem, columns)
     study, groups = target.study, problem.feature_groups
     rescaled = study.importance and "importance" not in build.designs
     tested = (
@@ -96,6 +98,16 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
     if groups.columns:
         criterion = Grouped(criterion, groups)
     return Prepared(problem, columns, target, name, criterion, problem.pool(columns))
+
+
+def _check_levels(problem: Problem, columns: Columns) -> None:
+    for j in problem.adjust_for:
+        if columns.n_levels[j] > MOST_UNPOOLED:
+            raise ValueError(
+                f"Column {problem.table.label(j)!r} has over {MOST_UNPOOLED} levels, "
+                "too many to adjust for. If it names a unit that has several rows, "
+                "such as a patient, pass it as groups."
+            )
 
 
 def _check_design(problem: Problem, name: str) -> None:

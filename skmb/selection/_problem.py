@@ -130,6 +130,10 @@ class Problem:
         return self.declared == IGNORED
 
     @property
+    def conditioned(self) -> tuple[int, ...]:
+        return *self.adjust_for, *self.include
+
+    @property
     def judged(self) -> np.ndarray:
         """The mask of the features that could be kept."""
         found = ~self.excluded
@@ -180,7 +184,9 @@ class Problem:
                     "groups has only one group, but tests compare groups with each "
                     "other. Give several, or leave groups out if rows are independent."
                 )
-        return weights, replace(study, groups=groups, survival=self.survival)
+        return weights, replace(
+            study, groups=groups, survival=self.survival, conditioned=self.conditioned
+        )
 
     def _encode_target(self, weights: np.ndarray | None, n_bins: int) -> Columns:
         declared = np.full(self.target.shape[1], self.declared_target)

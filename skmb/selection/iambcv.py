@@ -78,7 +78,9 @@ class IAMBCV(GrowShrinkSelector):
         mean over the targets.
     alpha, criterion, discrete_features, target_type, include, exclude : object
         As in :class:`IAMB`.
-    min_features, max_features, weight_type, feature_groups, learn_graph : object
+    adjust_for, min_features, max_features, weight_type : object
+        As in :class:`IAMB`.
+    feature_groups, learn_graph : object
         As in :class:`IAMB`.
     n_jobs : int, default=None
         Number of folds run at once, and of threads in the final fit.
@@ -142,6 +144,7 @@ class IAMBCV(GrowShrinkSelector):
         target_type: str = "auto",
         include: Any = None,
         exclude: Any = None,
+        adjust_for: Any = None,
         min_features: int = 0,
         max_features: int | None = None,
         weight_type: str = "auto",
@@ -161,6 +164,7 @@ class IAMBCV(GrowShrinkSelector):
         self.target_type = target_type
         self.include = include
         self.exclude = exclude
+        self.adjust_for = adjust_for
         self.min_features = min_features
         self.max_features = max_features
         self.weight_type = weight_type

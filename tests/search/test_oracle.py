@@ -70,7 +70,7 @@ def test_a_lower_lambda_takes_fewer_scans():
     assert n_scans(0.5) < 0.85 * n_scans(1.0)
 
 
-def test_the_level_eases_with_the_members_found_up_to_a_bound():
-    rules = Rules(alpha=0.01, include=(7,), alpha_a_member=0.004, loosest_alpha=0.015)
+def test_the_level_rises_with_the_members_that_were_found():
+    rules = Rules(alpha=0.004, include=(7,), alpha_a_member=0.004)
     levels = [rules.for_members([7, *range(n)]).alpha for n in range(6)]
-    assert levels == pytest.approx([0.01, 0.01, 0.01, 0.012, 0.015, 0.015])
+    assert levels == pytest.approx([0.004, 0.004, 0.008, 0.012, 0.016, 0.02])
