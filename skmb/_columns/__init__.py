@@ -2,6 +2,7 @@
 
 from skmb._columns._codes import MAX_NARROW_LEVELS, Codes
 from skmb._columns._column import Column
+from skmb._columns._copies import Copies, CountedRows, Repeats
 from skmb._columns._dates import with_dates
 from skmb._columns._encode import (
     CONTINUOUS,
@@ -48,6 +49,7 @@ from skmb._columns._weights import (
     classes_behind,
     relative_weights,
     resolve_weight_type,
+    warn_of_relisted,
     weights_as_tested,
 )
 
@@ -63,7 +65,10 @@ __all__ = [
     "Column",
     "ColumnSet",
     "Columns",
+    "Copies",
+    "CountedRows",
     "Recoder",
+    "Repeats",
     "Study",
     "SurvivalTable",
     "Table",
@@ -89,6 +94,7 @@ __all__ = [
     "relative_weights",
     "resolve_weight_type",
     "warn_of_other_order",
+    "warn_of_relisted",
     "warn_of_unparsed",
     "weights_as_tested",
     "with_dates",

@@ -55,6 +55,10 @@ class Table(ABC):
     def column(self, position: int) -> Column:
         return read_column(self._values(position), self.label(position))
 
+    def column_at(self, position: int, rows: np.ndarray) -> Column:
+        """Read only these rows of a column, as it came: text is not read as dates."""
+        return read_column(self._values(position)[rows], self.label(position))
+
     def series(self, position: int) -> pd.Series:
         return pd.Series(self._values(position))
 

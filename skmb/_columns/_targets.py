@@ -74,10 +74,8 @@ def _check_survival(y: np.ndarray, n_rows: int) -> Table:
     return target
 
 
-def check_labels_repeat(target: Table, weights: np.ndarray | None) -> None:
+def check_labels_repeat(target: Table) -> None:
     """Refuse a y that names its rows: any column would seem to tell them apart."""
-    if weights is not None and weights.max() > 1 and not (weights % 1).any():
-        return  # In a table of frequencies, one row may stand for a whole class.
     n_rows, width = target.shape
     for position in range(width):
         column = target.column(position)

@@ -1,11 +1,13 @@
 """Tell weights that count repeats from those that say how much a row matters."""
 
 import warnings
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from skmb._columns._copies import Copies, CountedRows, Repeats
 from skmb._columns._encode import DISCRETE, IGNORED
 from skmb._columns._study import Study
 from skmb._columns._table import Table
@@ -14,8 +16,6 @@ from skmb.exceptions import InputWarning
 
 WEIGHT_TYPES = {"auto", "repeats", "importance"}
 
-# Whole weights with a greater mean may well be a survey's, rounded.
-_USUAL_REPEATS = 10
 _LEAST_WEIGHT = 1e-30
 
 
@@ -56,23 +56,13 @@ class WeightSums(NamedTuple):
         )
 
     def weight_type(self, asked: str) -> str:
-        """Resolve ``weight_type``, and warn if the result may not be what is meant."""
+        """Resolve ``weight_type`` as far as the weights alone can tell."""
         doubtful = self.fractions.any() or self.by_class
         if self.rows.any() and (
             asked == "importance" or (asked == "auto" and doubtful)
         ):
             return "importance"
-        total, n_rows = self.weights.sum(), int(self.rows.sum())
-        check_total_weight(total, n_rows)
-        if asked == "auto" and self.mean > _USUAL_REPEATS:
-            warnings.warn(
-                f"sample_weight holds whole numbers, so its {n_rows} rows count as "
-                f"{total:.0f} repeated rows, with that much evidence. For survey or "
-                'propensity weights pass weight_type="importance". To confirm that '
-                'they are counts, pass weight_type="repeats".',
-                InputWarning,
-                stacklevel=3,
-            )
+        check_total_weight(self.weights.sum(), int(self.rows.sum()))
         return "repeats"
 
     def importance(self) -> Study:
@@ -108,11 +98,39 @@ def classes_behind(
 
 
 def resolve_weight_type(
-    asked: str, weights: np.ndarray | None, classes: np.ndarray | None = None
-) -> str:
+    asked: str,
+    rows: CountedRows,
+    weights: np.ndarray | None,
+    classes: np.ndarray | None,
+) -> tuple[str, Copies | None]:
+    """Return what the `weights` mean, and the copies, which add no evidence."""
     if weights is None:
-        return "repeats" if asked == "auto" else asked
-    return WeightSums.of(weights, classes).weight_type(asked)
+        found = "repeats" if asked == "auto" else asked
+    else:
+        found = WeightSums.of(weights, classes).weight_type(asked)
+        rows = replace(rows, counts=weights if found == "repeats" else np.sign(weights))
+    if asked == "repeats":
+        return asked, None
+    repeats, copies = rows.find_copies()
+    if copies is not None:
+        return "importance", copies
+    if found == "repeats" and weights is not None and weights.max() > 1:
+        warn_of_relisted(repeats, weights.sum())
+    return found, None
+
+
+def warn_of_relisted(repeats: Repeats, total: float) -> None:
+    """Warn if weights that pass for frequencies may be a survey's, rounded."""
+    if repeats.n_relisted:
+        warnings.warn(
+            "sample_weight holds whole numbers and rows could be equal by chance, so "
+            f"they count as {total:.0f} repeated rows, with that much evidence. But "
+            "some rows are listed twice, unlike in a table of frequencies. For survey "
+            'or propensity weights pass weight_type="importance". To confirm that they '
+            'are counts, pass weight_type="repeats".',
+            InputWarning,
+            stacklevel=3,
+        )
 
 
 def weights_as_tested(

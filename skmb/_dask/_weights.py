@@ -1,13 +1,22 @@
 """Resolve ``weight_type`` by the rule for rows in memory, from sums over partitions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skmb._columns import MAX_DISCRETE_VALUES, Study, WeightSums, relative_weights
-from skmb._dask._partitions import Partitions
-from skmb._dask._rows import Rows
+from skmb._columns import (
+    MAX_DISCRETE_VALUES,
+    CountedRows,
+    Repeats,
+    Study,
+    Table,
+    WeightSums,
+    relative_weights,
+    warn_of_relisted,
+)
+from skmb._dask._rows import Rows, pair_rows
 from skmb._dask._summary import Request, Summary
+from skmb._dask._table import DaskTable
 from skmb._threads import add_up
 
 _Found = tuple[Summary, float, float]
@@ -31,8 +40,17 @@ class Weighing(NamedTuple):
         return rows._replace(weights=weights if self.study.importance else None)
 
 
-def weigh(rows: Partitions, asked: str, discrete: bool) -> Weighing:
-    """Take two passes, which read only y and the weights."""
+def weigh(
+    table: DaskTable,
+    features: np.ndarray,
+    y: Table,
+    weights: Any,
+    asked: str,
+    discrete: bool,
+) -> Weighing:
+    """Take two passes over y and the weights, and one over X if they may be counts."""
+    # With one column of X, a columnar file is hardly read.
+    rows = pair_rows(table.take_columns(np.arange(1)), y, weights)
     request = Request("y", 2 * MAX_DISCRETE_VALUES, discrete)
     target, least, largest = rows.map(_look, request).reduce(_merge, request)
     few = len(target.tally.values) <= MAX_DISCRETE_VALUES or not target.ordered
@@ -42,6 +60,13 @@ def weigh(rows: Partitions, asked: str, discrete: bool) -> Weighing:
         for sums in rows.map(_weight_sums, classes, largest).reduce(add_up)
     )
     weight_type = given.weight_type(asked)
+    if asked == "auto" and weight_type == "repeats" and largest > 1:
+        arguments = features, target if few else None, given.rows.sum()
+        sums = pair_rows(table, y, weights).map(_repeats, *arguments).reduce(add_up)
+        if (repeats := Repeats(sums[:-1], int(sums[-1]))).copied:
+            weight_type = "importance"
+        else:
+            warn_of_relisted(repeats, given.weights.sum())
     if weight_type == "repeats" or least == largest:
         return Weighing(weight_type)
     return Weighing(weight_type, relative.importance(), largest, relative.mean)
@@ -60,9 +85,22 @@ def _merge(request: Request, found: list[_Found]) -> _Found:
 
 def _weight_sums(target: Summary | None, largest: float, rows: Rows) -> np.ndarray:
     assert rows.weights is not None
-    classes, n_classes = None, 1
-    if target is not None:
-        classes = target.ranks(rows.target.column(0))
-        n_classes = len(target.tally.values)
     both = rows.weights, relative_weights(rows.weights, largest)
-    return np.array([WeightSums.of(each, classes, n_classes) for each in both])
+    return np.array([WeightSums.of(each, *_classes(target, rows)) for each in both])
+
+
+def _repeats(
+    features: np.ndarray, target: Summary | None, n_rows: int, rows: Rows
+) -> np.ndarray:
+    """Take the partition for a sample of the table, since it sees no other's rows."""
+    counted = CountedRows(rows.table, features, rows.target, counts=rows.weights)
+    own = np.arange(rows.table.shape[0])
+    found, _ = counted.repeats(own, len(own) / n_rows, _classes(target, rows))
+    return np.append(found.surplus, found.n_relisted)
+
+
+def _classes(target: Summary | None, rows: Rows) -> tuple[np.ndarray, int]:
+    """Return each row's class and their number, alike in every partition."""
+    if target is None:
+        return np.zeros(rows.table.shape[0], np.int64), 1
+    return target.ranks(rows.target.column(0)), len(target.tally.values)

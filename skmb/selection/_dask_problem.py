@@ -48,12 +48,16 @@ class DaskProblem(Problem):
 
     def _with_weight_type(self) -> Problem:
         if self.weights is None:
-            return super()._with_weight_type()
-        # With one column of X, a columnar file is hardly read.
-        rows = pair_rows(
-            self.table.take_columns(np.arange(1)), self.target, self.weights
+            asked = self.weight_type
+            return replace(self, weight_type="repeats" if asked == "auto" else asked)
+        weighing = weigh(
+            self.table,
+            np.flatnonzero(~self.excluded),
+            self.target,
+            self.weights,
+            self.weight_type,
+            self.declared_target == DISCRETE,
         )
-        weighing = weigh(rows, self.weight_type, self.declared_target == DISCRETE)
         return replace(self, weight_type=weighing.weight_type, weighing=weighing)
 
     def encode(self, n_bins: int) -> tuple[Any, Any]:

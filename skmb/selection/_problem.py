@@ -14,6 +14,8 @@ from skmb._columns import (
     IGNORED,
     UNDECLARED,
     Columns,
+    Copies,
+    CountedRows,
     Study,
     SurvivalTable,
     Table,
@@ -53,6 +55,8 @@ class Problem:
     include: tuple[int, ...]
     adjust_for: tuple[int, ...]
     n_threads: int
+    copies: Copies | None = None
+    """Set if equal rows are one observation. They stay apart until `encode`."""
 
     @classmethod
     def read(
@@ -101,12 +105,21 @@ class Problem:
         target = with_dates(check_targets(selector, y, n_rows))
         warn_of_other_order(table, y=y, sample_weight=weights, groups=groups)
         weights = read_weights(weights, n_rows)
-        check_labels_repeat(target, weights)
         return table, target, weights, check_groups(groups, n_rows)
 
     def _with_weight_type(self) -> "Problem":
-        found = resolve_weight_type(self.weight_type, self.weights, self._classes())
-        return replace(self, weight_type=found)
+        features = np.flatnonzero(~self.excluded)
+        rows = CountedRows(self.table, features, self.target, self.groups)
+        weights = self.weights
+        found, copies = resolve_weight_type(
+            self.weight_type, rows, weights, self._classes()
+        )
+        if copies is not None:
+            check_labels_repeat(self.target.take_rows(copies.merge(weights)[0]))
+        # In a table of frequencies, one row may stand for a whole class.
+        elif found == "importance" or weights is None or weights.max() <= 1:
+            check_labels_repeat(self.target)
+        return replace(self, weight_type=found, copies=copies)
 
     def _classes(self) -> np.ndarray | None:
         """Return the class of each row, if there are weights that might go by it."""
@@ -160,10 +173,15 @@ class Problem:
             target=self.target.take_rows(rows),
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            copies=None if self.copies is None else self.copies.take(rows),
         )
 
     def encode(self, n_bins: int) -> tuple[Columns, Columns]:
-        """Return the encoded features and target, less the rows of weight 0."""
+        """Return the encoded features and target, less copies and rows of weight 0."""
+        if self.copies is not None:
+            rows, totals = self.copies.merge(self.weights)
+            merged = replace(self.take_rows(rows), weights=totals, copies=None)
+            return merged.encode(n_bins)
         if self.weights is not None and not self.weights.all():
             return self.take_rows(np.flatnonzero(self.weights)).encode(n_bins)
         weights, study = self._study()

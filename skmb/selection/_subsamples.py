@@ -37,6 +37,11 @@ def subsamples(
         units = rank_rows(chain(targets, features))
     if groups is not None:
         draws = _whole(groups, weights, share, rng)
+    elif (copies := problem.copies) is not None:
+        originals = copies.merge(weights)[0]
+        places = np.zeros(copies.units.max() + 1, np.int64)
+        places[copies.units[originals]] = units[originals].argsort().argsort()
+        draws = _whole(places[copies.units], weights, share, rng)
     elif weights is not None and problem.weight_type == "importance":
         draws = _whole(np.lexsort([weights, units]).argsort(), weights, share, rng)
     else:

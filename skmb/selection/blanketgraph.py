@@ -16,6 +16,7 @@ from skmb._columns import (
     IGNORED,
     WEIGHT_TYPES,
     Columns,
+    CountedRows,
     check_table,
     classes_behind,
     declared_types,
@@ -225,7 +226,12 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         if weights is not None and weights.any():
             table, weights = table.take_rows(weights.nonzero()[0]), weights[weights > 0]
         classes = classes_behind(weights, table, declared)
-        self.weight_type_ = resolve_weight_type(asked, weights, classes)
+        rows = CountedRows(table, np.flatnonzero(declared != IGNORED))
+        self.weight_type_, copies = resolve_weight_type(asked, rows, weights, classes)
+        if copies is not None:
+            originals, weights = copies.merge(weights)
+            table = table.take_rows(originals)
+            classes = classes_behind(weights, table, declared)
         weights, study = weights_as_tested(weights, self.weight_type_, classes)
         columns = encode(table, declared, weights, 1, effective_n_jobs(self.n_jobs))
         warn_of_unparsed(columns, declared, "X")

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 
 from skmb import IAMB, LambdaIAMB
 from skmb._dask import _sample, _shards
-from skmb.datasets import load_asia
+from skmb.datasets import load_asia, make_discrete_network
 from tests.dask.same import assert_same
 
 
@@ -96,6 +96,7 @@ def test_whole_numbers_far_from_zero(criterion, cut):
 WEIGHTS = {
     "importance": lambda y: 1e3 * np.random.default_rng(0).exponential(size=len(y)),
     "by class": lambda y: np.where(y, 20, 1),
+    "whole": lambda y: np.random.default_rng(0).integers(0, 11, len(y)),
     "all alike": lambda y: np.full(len(y), 0.01),
 }
 
@@ -112,6 +113,19 @@ def test_weights_that_add_no_evidence(criterion, weights, mixed, cut):
     assert (
         assert_same(IAMB(criterion=criterion), lazy, data).weight_type_ == "importance"
     )
+
+
+@pytest.mark.parametrize("n_partitions", [1, 10])
+def test_whole_weights_are_repeats_in_a_table_of_frequencies(n_partitions):
+    data = make_discrete_network(20_000, n_nodes=8, random_state=0)[0]
+    counts = data.value_counts().reset_index().sample(frac=1, random_state=0)
+
+    def split(table):
+        return table[data.columns[1:]], table[data.columns[0]], table["count"]
+
+    lazy = dd.from_pandas(counts.reset_index(drop=True), n_partitions)
+    found = assert_same(IAMB(criterion="table"), split(lazy), split(counts))
+    assert found.weight_type_ == "repeats"
 
 
 def test_feature_groups(mixed, cut):

@@ -250,7 +250,7 @@ def test_warnings(raw, cut):
     with pytest.warns(InputWarning, match="count as repeats"):
         clone(selector).set_params(weight_type="repeats").fit(X, y, 1 / 3000)
     with pytest.warns(InputWarning, match="count as 60000 repeated rows"):
-        selector.fit(X, y, 20)
+        selector.fit(X.assign(float=X["float"] > 0), y > 0, 20)
     with pytest.warns(InputWarning, match=r"stored as text in 1 column.*wide"):
         selector.set_params(exclude=None).fit(X, y)
     own_order = X.astype({"wide": pd.CategoricalDtype(ordered=True)})

@@ -1,7 +1,5 @@
 """Weights, groups, survival times and several targets."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,21 +96,11 @@ def test_survey_weights_add_no_edges():
     assert np.mean(n_false) <= 1
 
 
-def test_large_whole_weights_are_repeats_with_a_warning():
-    X, y = rare_class(0)
-    weights = np.arange(5000) % 30 + 1
-    with pytest.warns(UserWarning, match=f"{weights.sum()} repeated rows.*weight_type"):
-        assert IAMB(max_features=1).fit(X, y, weights).weight_type_ == "repeats"
-    with warnings.catch_warnings(action="error"):
-        IAMB(max_features=1, weight_type="repeats").fit(X, y, weights)
-    assert len(IAMB(weight_type="importance").fit(X, y, weights).blanket_) <= 1
-
-
 def test_any_weights_are_repeats_on_request():
     X, y = rare_class(0)
     rows = np.repeat(np.arange(5000), np.where(y, 3, 1))
     weighted = IAMB(weight_type="repeats", max_features=2).fit(X, y, np.where(y, 3, 1))
-    repeated = IAMB(max_features=2).fit(X[rows], y[rows])
+    repeated = IAMB(weight_type="repeats", max_features=2).fit(X[rows], y[rows])
     pd.testing.assert_frame_equal(weighted.report(), repeated.report())
 
 
