@@ -1,7 +1,7 @@
 """Any table to typed columns: the only place that knows frames."""
 
 from skmb._columns._codes import MAX_NARROW_LEVELS, Codes
-from skmb._columns._column import Column
+from skmb._columns._column import Column, label_order
 from skmb._columns._copies import Copies, CountedRows, Repeats
 from skmb._columns._dates import with_dates
 from skmb._columns._encode import (
@@ -85,6 +85,7 @@ __all__ = [
     "declared_types",
     "encode",
     "is_dask",
+    "label_order",
     "map_level_sums",
     "own_floats",
     "read_table",

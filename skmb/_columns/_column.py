@@ -173,8 +173,18 @@ def _all_numbers(objects: np.ndarray) -> bool:
 
 
 def _labels(codes: np.ndarray, labels: Any, ranked: bool = False) -> Column:
+    # Ties between levels go by their codes, which must not follow the order of rows.
+    if not ranked and (np.diff(order := label_order(labels)) < 0).any():
+        codes = np.append(order.argsort(), -1).astype(codes.dtype)[codes]
+        labels = labels[order]
     missing = codes < 0 if codes.min(initial=0) < 0 else None
     return Column("label", codes, missing, labels, ranked)
+
+
+def label_order(labels: Any) -> np.ndarray:
+    """Return the order that sorts `labels`; as text, if they are of several types."""
+    index = pd.Index(labels, tupleize_cols=False).infer_objects()
+    return (index.astype(str) if index.dtype == object else index).argsort()
 
 
 def _if_any(mask: np.ndarray) -> np.ndarray | None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skmb._columns import Column
+from skmb._columns import Column, label_order
 from skmb._dask._tally import Tally
 
 MAX_LEVELS = 50_000
@@ -86,7 +86,11 @@ class Summary(NamedTuple):
             sizes = np.bincount(codes, np.concatenate([t.weights for t in tallies]))
             tally = _within_limit(request, Tally(labels, sizes))
             merged = cls("label", tally, n_missing, orders=frozenset().union(*orders))
-            at = np.argsort(merged.tallied.values) if merged.ranked else slice(None)
+            at = (
+                np.argsort(merged.tallied.values)
+                if merged.ranked
+                else label_order(labels)
+            )
             return merged._replace(tally=Tally(labels[at], sizes[at]))
         if request.discrete:
             tally = Tally.merge(list(tallies), len(tallies) * MAX_LEVELS)

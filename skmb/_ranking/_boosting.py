@@ -1,6 +1,8 @@
-"""Boosted trees, which see thresholds and interactions, and keep only their credits."""
+"""Boosted trees, which see thresholds and interactions, and credit their columns."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,43 +69,77 @@ def boosted_gains(
     `trust` is the share of it that goes by the rows that a tree grew on, and the rest
     goes by those that it left out.
     """
-    weights, (width, n_rows) = target.weights, pool.codes.shape
-    merged, share = (_MERGED_BINS, _COLUMN_SHARE) if width > _MANY_COLUMNS else (1, 1)
-    codes, n_levels = _merged(pool, merged)
-    kinds = np.where(pool.has_missing, ORDERED_WITH_MISSING, ORDERED)
-    kinds[~pool.ordered] = LABELS
+    many, n = len(pool.codes) > _MANY_COLUMNS, target.weights.sum()
+    pool, share = (_merged(pool), _COLUMN_SHARE) if many else (pool, 1)
     # With more rows, trees get more leaves, and each leaf more rows.
-    n_leaves = int(np.clip(np.sqrt(weights.sum()) / 2, 2, _MOST_LEAVES))
-    least, ridge = n_leaves / 2 - 0.1, n_leaves / 6 * target.row_curvature
-    settings = least, ridge, _CHANCE_A_LABEL, _MARGIN, trust, _REPLACEABLE, _ENABLING
-    n_drawn = round(share * width)
-    histograms = np.empty((n_leaves, np.sort(n_levels)[-n_drawn:].sum(), 4))
-    inside, leaves = np.empty((n_rows, 4)), np.empty(n_rows, np.int64)
-    starts, sums = np.zeros(n_drawn + 1, np.int64), np.empty((n_leaves, 2))
-    predictors, credits = target.baseline.copy(), np.zeros(width)
+    n_leaves = int(np.clip(np.sqrt(n) / 2, 2, _MOST_LEAVES))
+    ridge = n_leaves / 6 * target.row_curvature
+    trees = Trees(pool, target.weights, n_leaves, ridge, share, rng, trust)
+    predictors = target.baseline.copy()
     for _ in range(_N_TREES):
-        _, residuals, curvatures = target.derivatives(predictors)
+        trees.add(predictors, *target.derivatives(predictors)[1:], next(bags), _RATE)
+    # Twice for a deviance, and twice for the other half of the rows.
+    return 4 * _RATE * np.maximum(trees.credits, 0)
+
+
+class Trees:
+    """Each sees a random `share` of the columns, and is forgotten once it is added."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        weights: np.ndarray,
+        n_leaves: int,
+        ridge: float,
+        share: float,
+        rng: np.random.Generator,
+        trust: float = 1.0,
+    ) -> None:
+        self._codes, self._n_levels = np.ascontiguousarray(pool.codes.T), pool.n_levels
+        self._weights, self._ridge, self._rng = weights, ridge, rng
+        self._kinds = np.where(pool.has_missing, ORDERED_WITH_MISSING, ORDERED)
+        self._kinds[~pool.ordered] = LABELS
+        splitting = n_leaves / 2 - 0.1, ridge, _CHANCE_A_LABEL, _MARGIN
+        self._settings = *splitting, trust, _REPLACEABLE, _ENABLING
+        self._n_drawn = math.ceil(share * len(pool.codes))
+        widest = np.sort(pool.n_levels)[-self._n_drawn :].sum()
+        self._histograms = np.empty((n_leaves, widest, 4))
+        self.credits = np.zeros(len(pool.codes))
+
+    def add(
+        self,
+        predictors: np.ndarray,
+        residuals: np.ndarray,
+        curvatures: np.ndarray,
+        bag: np.ndarray,
+        rate: float,
+    ) -> None:
+        """Grow a tree on the rows in the `bag`, and move the predictors of all rows."""
+        weights, rng = self._weights, self._rng
         residual, curvature = _one_output(residuals, curvatures, weights, rng)
-        bag, drawn = next(bags), np.sort(rng.permutation(width)[:n_drawn])
+        drawn = np.sort(rng.permutation(len(self.credits))[: self._n_drawn])
+        inside, leaves = np.empty((len(bag), 4)), np.empty(len(bag), np.int64)
         inside[:, 0] = in_bag = residual * bag
         inside[:, 1], inside[:, 2] = curvature * bag, weights * bag
         inside[:, 3] = in_bag * residual / weights
-        n_levels[drawn].cumsum(out=starts[1:])
-        layout, rows = (codes, drawn, starts, kinds[drawn]), (inside, residual - in_bag)
-        grow_tree(*layout, *rows, histograms, settings, leaves, credits)
-        add_steps(predictors, residuals, curvatures, bag, leaves, ridge, _RATE, sums)
-    # Twice for a deviance, and twice for the other half of the rows.
-    return 4 * _RATE * np.maximum(credits, 0)
+        starts = np.append(0, self._n_levels[drawn].cumsum())
+        layout = self._codes, drawn, starts, self._kinds[drawn]
+        rows, sums = (inside, residual - in_bag), np.empty((len(self._histograms), 2))
+        grow_tree(
+            *layout, *rows, self._histograms, self._settings, leaves, self.credits
+        )
+        add_steps(
+            predictors, residuals, curvatures, bag, leaves, self._ridge, rate, sums
+        )
 
 
-def _merged(pool: Pool, factor: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return row-major codes with `factor` bins as one, and the numbers of levels."""
-    divisors = np.where(pool.binned, factor, 1)
+def _merged(pool: Pool) -> Pool:
+    divisors = np.where(pool.binned, _MERGED_BINS, 1)
     n_levels = (pool.n_levels - pool.has_missing - 1) // divisors + 1 + pool.has_missing
     codes = pool.codes // divisors.astype(np.uint8)[:, None]
     for i in np.flatnonzero(pool.has_missing & pool.binned):
         codes[i, pool.codes[i] == pool.n_levels[i] - 1] = n_levels[i] - 1
-    return np.ascontiguousarray(codes.T), n_levels
+    return replace(pool, codes=codes, n_levels=n_levels)
 
 
 def _one_output(

@@ -42,11 +42,13 @@ class Store:
         """Return ``variables @ self.take(places).T``, with no copy of the rows."""
         return (variables @ self._rows[: places.max(initial=0) + 1].T)[:, places]
 
-    def combined(self, places: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    def combined(
+        self, places: np.ndarray, coefficients: np.ndarray, columns: slice = slice(None)
+    ) -> np.ndarray:
         """Return ``coefficients @ self.take(places)``, with no copy of the rows."""
         spread = np.zeros((len(coefficients), places.max(initial=0) + 1))
         spread[:, places] = coefficients
-        return spread @ self._rows[: spread.shape[1]]
+        return spread @ self._rows[: spread.shape[1], columns]
 
 
 class Design:

@@ -14,8 +14,8 @@ from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
 from skmb._stats import as_lines, gram_schmidt
 
-# To bound memory: the new terms of one pass, and the features of one call to test.
-_TERMS_A_PASS, _FEATURES_A_TEST = 32, 4096
+# To bound memory: the new terms of one pass, and the features of one operation.
+_TERMS_A_PASS, _AT_ONCE = 32, 4096
 
 
 class Screen:
@@ -49,8 +49,8 @@ class Screen:
             self._null, self._inflations, self._scores = null, *np.empty((2, 0, 0))
             self._take_members_out(null, self._sum(null))
         unique = None if gone is None else null.model.unique(gone)
-        starts = range(0, len(features), _FEATURES_A_TEST)
-        chunks = (features[start : start + _FEATURES_A_TEST] for start in starts)
+        starts = range(0, len(features), _AT_ONCE)
+        chunks = (features[start : start + _AT_ONCE] for start in starts)
         return np.hstack([self._test(null, chunk, unique) for chunk in chunks])
 
     def overlap(self, model: Model, features: np.ndarray, first: Terms) -> np.ndarray:
@@ -91,7 +91,9 @@ class Screen:
             own = shared[span].reshape(*left.shape[:2], len(new))
             left -= own @ own.mT / model.n
         sums[:, :q] /= self._expected[0] + 1e-300
-        sums[:, q:] -= self._products.combined(places, null.slopes).T
+        for start in range(0, len(sums), _AT_ONCE):
+            some = slice(start, start + _AT_ONCE)
+            sums[some, q:] -= self._products.combined(places, null.slopes, some).T
         self._inflations, self._scores = sums[:, :q], sums[:, q:]
 
     def _test(

@@ -50,7 +50,7 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         labels = self._labels()
         self._bits_alone = np.where(problem.judged, found.bits_alone, np.nan)
         self._explained_by = {
-            j: labels[members].tolist()
+            j: tuple(labels[members].tolist())
             for j, members in found.explained_by.items()
             if found.reasons[j] in ("redundant", "equivalent")
         }
@@ -152,7 +152,7 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         if hasattr(self, "_bits_alone"):
             places = range(len(labels))
             columns["bits_alone"] = self._bits_alone
-            columns["explained_by"] = [[*self._explained_by.get(j, ())] for j in places]
+            columns["explained_by"] = [self._explained_by.get(j, ()) for j in places]
             columns["effect"] = [self._effects.get(j) for j in places]
         return pd.DataFrame(
             {"selected": selected, "reason": reasons, **columns}, labels

@@ -47,8 +47,8 @@ def test_reasons_stay_text():
     display = BitsDisplay.from_estimator(IAMB().fit(X[[PRICE, "copy"]], Y), top=None)
     display.figure_.canvas.draw()
     assert labels(display.ax_.child_axes[0]) == [
-        "informative",
-        f"equivalent to {PRICE}"[:19] + "…" + PRICE[-19:],
+        "50%, informative",
+        "50%, " + f"equivalent to {PRICE}"[:19] + "…" + PRICE[-19:],
     ]
 
 

@@ -49,14 +49,14 @@ def test_hundreds_of_levels(classes):
 @pytest.mark.parametrize("how", ["include", "adjust_for"])
 def test_a_ranking_takes_no_more_such_genes_than_chance(how, classes):
     counts = []
-    for seed in range(4):
+    for seed in range(12):
         X, y = batches(seed, 200, 8, 300)
         selector = IAMB(n_features_to_select=20, **{how: "batch"})
         kept = selector.fit(X, y > 0 if classes else y).get_support()
         assert kept[299]
         assert (kept.sum(), kept[300]) == (20, how == "include")
         counts.append(kept[:30].sum())
-    assert np.mean(counts) <= 2.5  # Chance gives 1.9.
+    assert np.mean(counts) <= 19 * 30 / 299 + 1  # Within one of chance.
 
 
 def test_what_cannot_be_done_is_an_error():

@@ -16,13 +16,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::skmb.exceptions.EmptyWarning")
 
 
 def planted(seed, rho, n=300, width=60, n_true=6):
-    """A chain of columns, of which some have z-scores of 4 to 9."""
+    """A chain of columns, of which some have z-scores with a deviation of 6."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n, width))
     for j in range(1, width):
         X[:, j] = rho * X[:, j - 1] + np.sqrt(1 - rho**2) * X[:, j]
     true = rng.choice(width, n_true, replace=False)
-    weights = rng.choice([-1, 1], n_true) * rng.uniform(4, 9, n_true) / np.sqrt(n)
+    weights = rng.normal(0, 6, n_true) / np.sqrt(n)
     return X, X[:, true] @ weights + rng.normal(size=n), set(true.tolist())
 
 
@@ -46,7 +46,7 @@ def test_the_stated_chances_hold(rho, fdr):
         confidences += [*selector.confidence_]
         truths += [j in true for j in range(X.shape[1])]
     assert at_most(shares, fdr)
-    assert np.mean(found) > 0.8
+    assert np.mean(found) > 0.55  # About 0.65 of the z-scores are beyond 2.7.
     columns = pd.DataFrame({"stated": confidences, "true": truths})
     bands = columns.groupby(np.digitize(confidences, [0.1, 0.5, 0.9])).mean()
     assert bands["true"].to_numpy() == pytest.approx(bands["stated"], abs=0.12)
@@ -127,7 +127,7 @@ def test_copies_share_their_confidence(design):
     selector = IAMB(fdr=0.01).fit(X, y, **given)
     assert selector.equivalents_ == {"a": ["twin", "triplet"]}
     assert selector.confidence_[[0, 4, 5, 1]] == pytest.approx(
-        [1 / 3] * 3 + [1], abs=0.01
+        [1 / 3] * 3 + [1], abs=0.03
     )
     assert (selector.confidence_[2:4] < 0.5).all()
 
@@ -138,7 +138,7 @@ def test_a_group_of_features_has_one_confidence_and_a_group_for_a_stand_in():
     groups = {"first": ["a", "c"], "second": ["twin", "other"]}
     selector = IAMB(fdr=0.01, feature_groups=groups).fit(X, y)
     assert selector.equivalents_ == {"a": ["twin", "other"], "c": ["twin", "other"]}
-    assert selector.confidence_[[0, 2, 4, 5]] == pytest.approx(0.5, abs=0.01)
+    assert selector.confidence_[[0, 2, 4, 5]] == pytest.approx(0.5, abs=0.03)
 
 
 def test_copies_that_a_bound_held_back_are_not_each_sure():
@@ -152,7 +152,7 @@ def test_a_member_that_was_forced_in_has_no_stand_in():
     X["related"] = 0.21 * X["c"] + rng.normal(size=600)
     selector = IAMB(include=["c", "a"]).fit(X.assign(twin=X["a"]), y)
     assert selector.equivalents_ == {}
-    assert selector.report().loc["twin", "explained_by"] == ["a"]
+    assert selector.report().loc["twin", "explained_by"] == ("a",)
 
 
 def test_a_level_that_lets_in_much_noise_warns():

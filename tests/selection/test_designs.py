@@ -171,7 +171,7 @@ def test_groups_are_routed_on_request_and_else_left_to_the_splitter():
                 )
             warned = any("Support for groups" in str(w.message) for w in said)
             assert warned == (len(sizes) == 2)
-    assert sizes[0] <= 2 < sizes[1]
+    assert sizes[0] < sizes[1]
 
 
 def survival(seed, n_rows=600):

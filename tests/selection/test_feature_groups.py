@@ -59,7 +59,8 @@ def test_a_group_leaves_whole():
     causes = rng.normal(size=(2000, 3))
     summaries = causes.sum(axis=1, keepdims=True) + rng.normal(size=(2000, 2))
     y = causes.sum(axis=1) + rng.normal(size=2000)
-    found = IAMB(feature_groups={"sums": [3, 4]}).fit(np.c_[causes, summaries], y)
+    found = IAMB(fdr=0.01, feature_groups={"sums": [3, 4]})
+    found.fit(np.c_[causes, summaries], y)
     assert sorted(found.blanket_) == [0, 1, 2]
     steps = found.trace_.query("feature == 'sums'")
     assert steps["action"].tolist() == ["add", "remove"]

@@ -76,9 +76,9 @@ def test_a_real_effect_below_eps_is_reported_so():
 @pytest.mark.filterwarnings("ignore:No features were selected")
 @pytest.mark.parametrize(
     ("n_rows", "width", "alpha"),
-    [(100, 10, 0.01), (100, 500, 0.001), (1000, 500, 0.001), (4000, 500, 0.00025)],
+    [(100, 10, 0.01), (100, 500, 0.0002), (1000, 500, 0.0002), (4000, 500, 0.00005)],
 )
 def test_the_automatic_level_falls_with_candidates_and_rows(n_rows, width, alpha):
     X = np.random.default_rng(0).integers(0, 2, (n_rows, width + 1))
     found = IAMB(criterion="table").fit(X[:, 1:], X[:, 0])
-    assert found.alpha_ == alpha
+    assert found.alpha_ == pytest.approx(alpha)

@@ -269,7 +269,8 @@ def test_default_score_is_the_brier_score():
 def test_groups_stay_whole(cv, routing):
     X, y = fading()
     groups, log = np.arange(len(X)) % 3, []
-    pipeline = make_pipeline(IAMBCV(Spy(log), eps=[0], cv=cv), LinearRegression())
+    selector = IAMBCV(Spy(log), eps=[0], cv=cv, include=[0])
+    pipeline = make_pipeline(selector, LinearRegression())
     with config_context(enable_metadata_routing=routing):
         pipeline.fit(X, y, **{"groups" if routing else "iambcv__groups": groups})
     trained_on = sorted(sorted(set(groups[list(rows)])) for _, rows in log)

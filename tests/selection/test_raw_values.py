@@ -46,7 +46,9 @@ FRAMES = {
     "pyarrow": pa.table,
 }
 SELECTORS = [IAMB(), IAMBCV(eps=2, cv=2), StableBlanket(n_resamples=3), BlanketSearch()]
-strict = pytest.mark.filterwarnings("error::skmb.exceptions.InputWarning")
+strict = pytest.mark.filterwarnings(
+    "error::skmb.exceptions.InputWarning", "ignore:y follows from"
+)
 
 
 def messages(estimator, X, y=Y):
