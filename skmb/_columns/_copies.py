@@ -122,7 +122,10 @@ class CountedRows:
         sizes = np.bincount(units)
         repeated = np.where(totals > sizes, 1, (sizes > 1) / share)
         by_target = _expected(inputs[distinct], outcomes[distinct], share)
-        rest = self._groups(rows[distinct]) + outcomes[distinct]
+        rest = self._groups(rows[distinct])
+        # A class may follow from the features, and then changes along with them.
+        if n_classes == 1 or self.target is None or self.target.shape[1] > 1:
+            rest += outcomes[distinct]
         terms = _near_misses(table, rows[distinct], features[~named], rest, share)
         for by_features in accumulate(terms, initial=np.zeros(len(distinct))):
             # One near miss in a rare value would otherwise explain the whole table.

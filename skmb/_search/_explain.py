@@ -78,7 +78,7 @@ def _reasons(
     steps: Sequence[Step],
 ) -> np.ndarray:
     # Each rule below overrides those above it.
-    reasons = np.full(len(alone.bits), "constant", dtype="U12")
+    reasons = np.full(len(alone.bits), "constant", object)
     reasons[dropped] = "below eps" if rules.alpha is None else "no evidence"
     reasons[rules.admits(alone)] = "redundant"
     reasons[_moved(steps, "remove", rules)] = "redundant"

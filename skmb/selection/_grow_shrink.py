@@ -139,7 +139,7 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
             passes[stand_in], "search ended", "redundant"
         )
         passing = np.isin(found.reasons, ["informative", "search ended"])
-        reasons = found.reasons.astype(object)
+        reasons = found.reasons
         reasons[passing] = "outranked"
         reasons[added] = np.where(passing[added], "informative", "n_features_to_select")
         found = replace(found, members=members, reasons=reasons, equivalents={})

@@ -75,7 +75,7 @@ def test_seventy_members_do_not_overflow_the_joint_code():
     # Pairs of rows that differ in the first column alone.
     X[:, 0], X[:, 71] = rng.integers(0, 2, (2, 400))
     y = X[:, 0] ^ X[:, 71]
-    selector = IAMB(0.1, alpha=None, include=list(range(70)))
+    selector = IAMB(0.1, alpha=None, include=list(range(70)), weight_type="repeats")
     assert_same(selector, (da.from_array(X), y), (X, y))
 
 

@@ -48,7 +48,7 @@ def test_reasons_stay_text():
     display.figure_.canvas.draw()
     assert labels(display.ax_.child_axes[0]) == [
         "50%, informative",
-        "50%, " + f"equivalent to {PRICE}"[:19] + "…" + PRICE[-19:],
+        f"50%, equivalent to {PRICE}"[:19] + "…" + PRICE[-19:],
     ]
 
 

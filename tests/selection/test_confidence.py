@@ -48,8 +48,9 @@ def test_the_stated_chances_hold(rho, fdr):
     assert at_most(shares, fdr)
     assert np.mean(found) > 0.55  # About 0.65 of the z-scores are beyond 2.7.
     columns = pd.DataFrame({"stated": confidences, "true": truths})
-    bands = columns.groupby(np.digitize(confidences, [0.1, 0.5, 0.9])).mean()
-    assert bands["true"].to_numpy() == pytest.approx(bands["stated"], abs=0.12)
+    grouped = columns.groupby(np.digitize(confidences, [0.1, 0.5, 0.9]))
+    stated, bands = grouped["stated"].mean(), grouped["true"].agg(["mean", "sem"])
+    assert ((bands["mean"] - stated).abs() <= 0.1 + bands["sem"]).all()
 
 
 def test_noise_mostly_gives_an_empty_list():

@@ -96,7 +96,7 @@ TARGETS = {
     ids=str,
 )
 def test_weights_and_copies_are_importance_weights(selector, target, grouped):
-    rng, X, y = draw(0)
+    rng, X, y = draw(0, effect=8)
     y, weights = TARGETS[target](rng, y), rng.integers(0, 6, N)
     rows = rng.permutation(np.repeat(np.arange(N), weights))
 

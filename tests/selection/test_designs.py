@@ -1,5 +1,7 @@
 """Weights, groups, survival times and several targets."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest

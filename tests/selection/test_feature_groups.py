@@ -30,7 +30,7 @@ def test_a_group_enters_whole_as_one_candidate(criterion, kind):
     found = kind(criterion=criterion, feature_groups=groups).fit(X, y)
     assert found.blanket_ == [*groups["city"], "age"]
     assert found.trace_.query("action == 'add'")["feature"].tolist() == ["city", "age"]
-    city = found.report().loc[groups["city"]].drop_duplicates()
+    city = found.report().drop(columns="effect").loc[groups["city"]].drop_duplicates()
     assert city["reason"].tolist() == ["informative"]
 
 

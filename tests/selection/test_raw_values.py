@@ -66,7 +66,7 @@ def test_unparsed_text_is_named(kind):
     (message,) = messages(IAMB(), X)
     assert "['raw']" in message
     twice = pd.concat([X, X])
-    (message,) = messages(IAMB(), twice[["fine"]], twice["raw"])
+    (message,) = messages(IAMB(weight_type="repeats"), twice[["fine"]], twice["raw"])
     assert "as text in y" in message
 
 
