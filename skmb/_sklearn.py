@@ -3,9 +3,13 @@
 No other module imports one, so a release that moves them is answered here.
 """
 
+from inspect import signature
+from typing import Any
+
 from sklearn.base import BaseEstimator
 from sklearn.base import _fit_context as fit_context
 from sklearn.metrics._scorer import _BaseScorer as BaseScorer
+from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils._param_validation import (
     HasMethods,
     Interval,
@@ -18,12 +22,14 @@ from sklearn.utils.validation import _check_method_params as take_metadata
 
 __all__ = [
     "BaseScorer",
+    "BaseSearchCV",
     "HasMethods",
     "Interval",
     "RealNotInt",
     "StrOptions",
     "fit_context",
     "requested_output",
+    "scorer_takes_weights",
     "take_metadata",
     "validate_params",
 ]
@@ -32,3 +38,9 @@ __all__ = [
 def requested_output(estimator: BaseEstimator) -> str:
     """Return what ``set_output`` asks for: "default", "pandas" or "polars"."""
     return _get_output_config("transform", estimator)["dense"]
+
+
+def scorer_takes_weights(scorer: Any) -> bool:
+    if hasattr(scorer, "_accept_sample_weight"):
+        return scorer._accept_sample_weight()
+    return "sample_weight" in signature(scorer).parameters

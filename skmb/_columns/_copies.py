@@ -185,7 +185,8 @@ def _expected(rest: np.ndarray, column: np.ndarray, share: float) -> np.ndarray:
     """
     alike = _n_equal(column)
     unlike = np.maximum(len(column) - 1 - alike, 1)
-    return _n_equal(rest) * (1 + alike / share) / unlike
+    n_near = _n_equal(rest) - _n_equal(rest + column)
+    return n_near * (1 + alike / share) / unlike
 
 
 def _near_misses(

@@ -1,129 +1,107 @@
 """The models and scores by which IAMBCV judges, unless it is given others."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, is_classifier
-from sklearn.ensemble import (
-    HistGradientBoostingClassifier,
-    HistGradientBoostingRegressor,
-)
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from skmb._columns import Column, SurvivalTable
-from skmb._stats import Cox
+from skmb._columns import SurvivalTable, label_order
+from skmb._ranking import Pool, Trees
+from skmb._stats import Cox, Gaussian, Likelihood, Multinomial
 
-# The most categories that scikit-learn's boosting takes in one column.
-_MOST_LEVELS = 255
+_N_TREES, _RATE, _MOST_LEAVES = 20, 0.45, 16
+# A leaf's step is shrunk as by so many more rows. On a small table the columns were
+# chosen to fit these very rows, and a bolder model would score below a constant.
+_RIDGE_ROWS = 300
+# With fewer rows a tree sees only some columns, so a repeated signal can help.
+_AMPLE_ROWS, _LEAST_SHARE = 1000, 0.3
 # Concordance compares at most this many events with all rows.
 _MOST_EVENTS = 2000
-# A table is wide with fewer training rows than this, in all and for each column.
-_FEW_ROWS, _FEW_ROWS_A_COLUMN = 400, 5
 
 
-def boosting(y: np.ndarray, classifies: bool, labels: list[bool], width: int) -> Any:
-    """Return a model for this y, of columns from `numbers`, some of them `labels`.
+class _Boosting(BaseEstimator):
+    """Boosted trees on the codes of a `pool`. Without one, all rows are alike.
 
-    `width` is that of the whole table, so that all its subsets get the same model.
-    """
-    # Few, small trees: the model only has to rank subsets, and is fitted often.
-    # Each class gets trees of its own, so with many they must be smaller still.
-    n_classes = len(pd.unique(y)) if classifies else 2
-    kind = (
-        HistGradientBoostingClassifier if classifies else HistGradientBoostingRegressor
-    )
-    model = kind(
-        learning_rate=0.2,
-        max_iter=30,
-        max_leaf_nodes=max(32 // n_classes, 4),
-        min_samples_leaf=int(np.clip(len(y) // 20, 1, 20)),
-        l2_regularization=1.0,
-        categorical_features=labels,
-        early_stopping=False,
-        random_state=0,
-    )
-    if y.dtype.names:
-        # An event says far less than a number does.
-        return Hazards(model.set_params(loss="poisson", max_leaf_nodes=4))
-    if len(y) < min(_FEW_ROWS, _FEW_ROWS_A_COLUMN * width):
-        # Trees that all take the same few columns cannot gain from a longer list.
-        model.set_params(
-            max_features=0.25,
-            learning_rate=0.15,
-            max_leaf_nodes=min(model.max_leaf_nodes, 8),
-            min_samples_leaf=min(model.min_samples_leaf, 5),
-        )
-    return model
-
-
-def numbers(column: Column, train: np.ndarray) -> np.ndarray:
-    """Return floats. Labels are ranked by their count in `train`; the rarest pooled."""
-    if column.kind == "label":
-        seen = pd.Series(column.values[train]).value_counts(sort=False)
-        commonest = seen.sort_values(ascending=False, kind="stable").index
-        return commonest[: _MOST_LEVELS - 1].get_indexer(column.values) + 1.0
-    floats = column.floats()
-    missing = np.isnan(floats)
-    seen = np.sort(floats[train][~missing[train]])
-    if len(seen) == 0:  # The boosting fails on a column of nothing but missing values.
-        return np.zeros_like(floats)
-    # The boosting would bin as finely, but is many times slower at it with weights.
-    edges = np.unique(seen)
-    if len(edges) >= _MOST_LEVELS:
-        edges = seen[np.linspace(0, len(seen) - 1, _MOST_LEVELS - 1).astype(int)]
-    return np.where(missing, np.nan, edges.searchsorted(floats))
-
-
-def neg_brier_score(
-    model: Any, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None
-) -> float:
-    """scikit-learn's scorer of this name refuses a fold that lacks a class."""
-    truth = y[:, None] == model.classes_
-    errors = ((model.predict_proba(X) - truth) ** 2).sum(axis=1) + ~truth.any(axis=1)
-    return -np.average(errors, weights=sample_weight) / 2
-
-
-def agreement(
-    model: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray, groups: np.ndarray
-) -> float:
-    """Return the z statistic of the covariance of y and its predictions.
-
-    Unlike a score, it does not hold it against a model that it is too sure of itself.
-    """
-    if is_classifier(model):
-        truth, guess = y[:, None] == model.classes_, model.predict_proba(X)
-    else:
-        truth, guess = y[:, None], model.predict(X)[:, None]
-    shares = weights / (weights.sum() or 1)
-    products = ((truth - shares @ truth) * (guess - shares @ guess)).sum(axis=1)
-    totals = np.bincount(groups, shares * products)
-    return totals.sum() / (np.linalg.norm(totals) or 1) if np.ptp(guess, 0).any() else 0
-
-
-class Hazards(BaseEstimator):
-    """Relative risks from a Poisson `regressor`; without one, the same for all rows.
-
-    A row's exposure is the cumulative hazard of all rows, up to its own time.
+    `Trees` are not stored, so they grow when predictions are asked for, and the new
+    rows go along outside the bag.
     """
 
-    def __init__(self, regressor: Any = None) -> None:
-        self.regressor = regressor
+    def __init__(self, pool: Pool | None = None) -> None:
+        self.pool = pool
 
-    def fit(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> Self:
-        if self.regressor is not None:
-            events, times, weights = _survival(y, sample_weight)
-            found = Cox(times, events, weights).derivatives(np.zeros((1, len(y))))
-            expected = found.curvatures[0]
-            rates = events * weights / np.where(events, expected, 1)
-            self.regressor.fit(X, rates, sample_weight=expected)
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> Self:
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        self.codes_, (self.likelihood_, self.intercepts_) = X, self._read(y, weights)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        return np.ones(len(X)) if self.regressor is None else self.regressor.predict(X)
+    def _read(self, y: np.ndarray, weights: np.ndarray) -> tuple[Likelihood, Any]:
+        raise NotImplementedError
+
+    def _predictors(self, X: np.ndarray) -> np.ndarray:
+        likelihood, n = self.likelihood_, len(self.codes_)
+        predictors = np.tile(np.c_[self.intercepts_], n + len(X))
+        if self.pool is None:
+            return predictors[:, n:]
+        total = likelihood.weights.sum()
+        curvatures = likelihood.derivatives(predictors[:, :n]).curvatures
+        trees = Trees(
+            replace(self.pool, codes=np.vstack([self.codes_, X]).T),
+            np.append(likelihood.weights, np.ones(len(X))),
+            int(np.clip(np.sqrt(total) / 2, 2, _MOST_LEAVES)),
+            _RIDGE_ROWS * curvatures.sum(axis=1).mean() / total + 1e-12,
+            np.clip(total / _AMPLE_ROWS, _LEAST_SHARE, 1),
+            np.random.default_rng(0),
+        )
+        bag = np.append(np.ones(n), np.zeros(len(X)))
+        residuals, curvatures = both = np.zeros((2, *predictors.shape))
+        for _ in range(_N_TREES):
+            both[..., :n] = likelihood.derivatives(predictors[:, :n])[1:]
+            trees.add(predictors, residuals, curvatures, bag, _RATE)
+        return predictors[:, n:]
+
+
+class BoostedClassifier(ClassifierMixin, _Boosting):
+    def _read(self, y: np.ndarray, weights: np.ndarray) -> tuple[Likelihood, Any]:
+        codes, classes = pd.factorize(y)
+        order = label_order(classes)
+        codes, self.classes_ = order.argsort()[codes], classes[order]
+        logs = np.log(np.bincount(codes, weights))
+        intercepts = logs if len(logs) > 2 else np.diff(logs)
+        return Multinomial(codes, len(logs), weights), intercepts
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        logits = self._predictors(X).T
+        return softmax(np.c_[0 * logits, logits] if logits.shape[1] == 1 else logits, 1)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class BoostedRegressor(RegressorMixin, _Boosting):
+    def _read(self, y: np.ndarray, weights: np.ndarray) -> tuple[Likelihood, Any]:
+        self.mean_, self.unit_ = np.average(y, weights=weights), np.ptp(y)
+        return Gaussian((y - self.mean_) / self.unit_, weights), 0.0
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.mean_ + self.unit_ * self._predictors(X)[0]
+
+
+class BoostedHazards(_Boosting):
+    def _read(self, y: np.ndarray, weights: np.ndarray) -> tuple[Likelihood, Any]:
+        events, times = _survival(y)
+        return Cox(times, events, weights), 0.0
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Return relative risks."""
+        return np.exp(self._predictors(X)[0])
 
     def score(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> float:
         """Return Harrell's concordance, or a half if no two rows can be compared."""
-        events, times, weights = _survival(y, sample_weight)
+        events, times = _survival(y)
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
         risks, right, total = self.predict(X), 0.0, 0.0
         for row in np.flatnonzero(events)[:: events.sum() // _MOST_EVENTS + 1]:
             later = (times > times[row]) | ((times == times[row]) & ~events)
@@ -133,6 +111,14 @@ class Hazards(BaseEstimator):
         return 0.5 + right / (total or 1) / 2
 
 
-def _survival(y: np.ndarray, weights: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    events, times = (SurvivalTable(y).column(j).values for j in range(2))
-    return events, times, np.ones(len(y)) if weights is None else weights
+def _survival(y: np.ndarray) -> list[np.ndarray]:
+    return [SurvivalTable(y).column(j).values for j in range(2)]
+
+
+def neg_brier_score(
+    model: Any, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None
+) -> float:
+    """scikit-learn's scorer of this name refuses a fold that lacks a class."""
+    truth = y[:, None] == model.classes_
+    errors = ((model.predict_proba(X) - truth) ** 2).sum(axis=1) + ~truth.any(axis=1)
+    return -np.average(errors, weights=sample_weight) / 2

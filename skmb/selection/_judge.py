@@ -1,35 +1,32 @@
 """Score subsets of the features by a model's predictions on held-out rows."""
 
+import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone, is_classifier
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.metrics import check_scoring, r2_score
+from sklearn.pipeline import Pipeline
 
 from skmb._columns import DISCRETE, Table, encode, read_table
-from skmb._sklearn import take_metadata
+from skmb._ranking import N_BINS, Pool
+from skmb._sklearn import BaseSearchCV, scorer_takes_weights, take_metadata
+from skmb.exceptions import InputWarning
 from skmb.selection._default_models import (
-    Hazards,
-    agreement,
-    boosting,
+    BoostedClassifier,
+    BoostedHazards,
+    BoostedRegressor,
     neg_brier_score,
-    numbers,
 )
 from skmb.selection._problem import Problem
 
 Subset = tuple[int, ...]
-_MOST_REPEATED = 5000
-
-
-class Verdict(NamedTuple):
-    score: float
-    z: float
-    """The `agreement` of a default model's predictions with y, where it is known."""
+Fold = tuple[np.ndarray, np.ndarray]
+"""The training rows and the test rows."""
 
 
 @dataclass(frozen=True)
@@ -38,48 +35,48 @@ class Judge:
 
     problem: Problem
     estimator: Any
+    scoring: Any
     scorer: Callable[..., float]
     y: np.ndarray
     classifies: bool
     fit_params: dict[str, Any]
     score_params: dict[str, Any]
 
-    def verdicts(
-        self, subsets: Collection[Subset], train: np.ndarray, test: np.ndarray
-    ) -> dict[Subset, Verdict]:
-        """Fit on each subset of the features in the rows `train`, and score `test`."""
-        table = self.problem.table
-        train, fit_params = self._training(train)
-        y = self.y[train]
-        score_params = take_metadata(self.y, self.score_params, test)
-        if not np.any(score_params.get("sample_weight", 1)):
+    def scores(self, subsets: Collection[Subset], fold: Fold) -> dict[Subset, float]:
+        """Fit on each subset of the features in the training rows, and score it."""
+        train, test = fold
+        if (weights := self.problem.weights) is not None:
+            train = train[weights[train] > 0]
+        y, fitting = self.y[train], take_metadata(self.y, self.fit_params, train)
+        scoring = take_metadata(self.y, self.score_params, test)
+        if not np.any(scoring.get("sample_weight", 1)):
             raise ValueError(
                 "sample_weight is 0 in all test rows of a fold, which leaves nothing "
                 "to score. Drop those rows, or shuffle the folds in cv."
             )
-        coded = cache(lambda feature: numbers(table.column(feature), train))
 
-        def score(model: Any, X: Table, fitting: Any, scoring: Any) -> float:
+        def score(model: Any, scorer: Any, X: Table, fitting: Any) -> float:
             model.fit(X.take_rows(train).native, y, **fitting)
-            return self.scorer(model, X.take_rows(test).native, self.y[test], **scoring)
+            return scorer(model, X.take_rows(test).native, self.y[test], **scoring)
 
-        found, z = {}, {}
+        # The default model sees what is adjusted for, so that its proxies gain nothing.
+        given = self.problem.adjust_for if self.estimator is None else ()
+        found, used = {}, np.array(sorted({*given}.union(*subsets)), int)
+        pool = self._pool(used) if self.estimator is None and len(used) else None
         for subset in subsets:
-            if not subset or (self.estimator is None and (y == y[0]).all()):
-                blank = read_table(np.zeros((len(self.y), 1)))
-                found[subset] = score(
-                    self._dummy(), blank, _weights(fit_params), score_params
-                )
-            elif self.estimator is None:
-                labels = [table.column(j).kind == "label" for j in subset]
-                X = read_table(np.column_stack([*map(coded, subset)]))
-                model = boosting(y, self.classifies, labels, table.shape[1])
-                found[subset] = score(model, X, fit_params, score_params)
-                z[subset] = self._agreement(model, X, test)
+            if not subset + given or (pool and (y == y[0]).all()):
+                blank = pd.DataFrame({"constant": np.zeros(len(self.y))})
+                X = read_table(blank if self.problem.table.names else blank.to_numpy())
+                found[subset] = score(*self._baseline(), X, _weights(fitting))
+            elif pool:
+                own = pool.take(used.searchsorted(subset + given))
+                X = read_table(own.codes.T)
+                found[subset] = score(self._default(own), self.scorer, X, fitting)
             else:
-                X, model = table.take_columns(np.array(subset)), clone(self.estimator)
+                X = self.problem.table.take_columns(np.array(subset))
                 try:
-                    found[subset] = score(model, X, fit_params, score_params)
+                    model = clone(self.estimator)
+                    found[subset] = score(model, self.scorer, X, fitting)
                 except (TypeError, ValueError) as error:
                     error.add_note(
                         f"IAMBCV gave its estimator the columns {X.names or [*subset]} "
@@ -90,7 +87,7 @@ class Judge:
         # A survival model may score by a loss, which no concordance can stand beside.
         if self.problem.survival and () in found and min(found.values()) < 0:
             found[()] = min(found.values())
-        return {each: Verdict(found[each], z.get(each, 0.0)) for each in found}
+        return found
 
     @property
     def strata(self) -> np.ndarray | None:
@@ -99,31 +96,39 @@ class Judge:
             return self.problem.target.column(0).values
         return self.y if self.classifies and self.problem.target_kind is None else None
 
-    def _training(self, rows: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-        if (weights := self.problem.weights) is not None:
-            rows = rows[weights[rows] > 0]
-            whole = self.problem.weight_type == "repeats" and not (weights % 1).any()
-            # The default model counts a leaf's rows, whatever they weigh.
-            if self.estimator is None and whole and weights.sum() <= _MOST_REPEATED:
-                return np.repeat(rows, weights[rows].astype(np.int64)), {}
-        return rows, take_metadata(self.y, self.fit_params, rows)
+    def _pool(self, features: np.ndarray) -> Pool:
+        """Bin all rows at once. That looks at no y, so the scores stay honest."""
+        table, declared = self.problem.table, self.problem.declared[features]
+        columns = encode(table.take_columns(features), declared, None, N_BINS)
+        weights = self.fit_params.get("sample_weight", columns.row_weights)
+        return Pool.of_all(columns, weights)
 
-    def _agreement(self, model: Any, X: Table, rows: np.ndarray) -> float:
-        weights, groups = self.problem.weights, self.problem.groups
+    def _default(self, pool: Pool) -> Any:
         if self.problem.survival:
-            return 0.0
-        return agreement(
-            model,
-            X.take_rows(rows).native,
-            self.y[rows],
-            np.ones(len(rows)) if weights is None else weights[rows],
-            rows if groups is None else groups[rows],
-        )
+            return BoostedHazards(pool)
+        return (BoostedClassifier if self.classifies else BoostedRegressor)(pool)
 
-    def _dummy(self) -> Any:
+    def _baseline(self) -> tuple[Any, Callable[..., float]]:
+        """Return a model that needs no features, and a scorer on the same scale."""
         if self.problem.survival:
-            return Hazards()
-        return DummyClassifier() if self.classifies else DummyRegressor()
+            return BoostedHazards(), self.scorer
+        dummy = DummyClassifier() if self.classifies else DummyRegressor()
+        # Without a scoring, the scorer calls the model's own score, which may be any.
+        model = self.estimator if self.scoring is None else None
+        while isinstance(model, Pipeline | BaseSearchCV):
+            if isinstance(model, Pipeline):
+                model = model[-1]
+            elif (scoring := model.scoring) is None:
+                model = model.estimator
+            elif isinstance(scoring, dict):
+                return dummy, check_scoring(dummy, scoring[model.refit])
+            else:
+                several = isinstance(scoring, list | tuple | set)
+                return dummy, check_scoring(dummy, model.refit if several else scoring)
+        usual = ClassifierMixin.score, RegressorMixin.score, None
+        if getattr(type(model), "score", None) in usual:
+            return dummy, self.scorer
+        return clone(model), self.scorer
 
 
 def judges_of(
@@ -135,9 +140,8 @@ def judges_of(
 ) -> list[Judge]:
     """Return one judge; but for the default model, one for each of several targets."""
     target, scorer = problem.target, scorer_of(estimator, scoring)
-    judge = Judge(
-        problem, estimator, scorer, target.native, False, fit_params, score_params
-    )
+    params = fit_params, score_params
+    judge = Judge(problem, estimator, scoring, scorer, target.native, False, *params)
     if problem.survival:
         return [judge]
     if estimator is not None:
@@ -151,7 +155,7 @@ def judges_of(
             judges.append(replace(judge, y=own.column(0).floats()))
         elif scoring is None:
             # Codes serve labels of any type. A user's scorer may name a label, though.
-            codes = pd.factorize(_labels(own))[0]
+            codes = np.unique(own.column(0).values, return_inverse=True)[1]
             judges.append(
                 replace(judge, scorer=neg_brier_score, y=codes, classifies=True)
             )
@@ -162,7 +166,22 @@ def judges_of(
 
 def scorer_of(estimator: Any, scoring: Any) -> Callable[..., float]:
     """Without `scoring`, it calls the ``score`` of whichever model it is given."""
-    return check_scoring(Hazards() if estimator is None else estimator, scoring)
+    return check_scoring(BoostedHazards() if estimator is None else estimator, scoring)
+
+
+def unrouted_weights(scorer: Any, weights: np.ndarray | None) -> dict[str, Any]:
+    """Return what the scorer gets of the weights without routing, as in a search."""
+    if weights is None:
+        return {}
+    if scorer_takes_weights(scorer):
+        return {"sample_weight": weights}
+    warnings.warn(
+        f"The scoring {scorer} does not support sample_weight, so it scores all rows "
+        "alike, while the selection and the model weigh them.",
+        InputWarning,
+        stacklevel=4,
+    )
+    return {}
 
 
 def _weights(params: dict[str, Any]) -> dict[str, Any]:

@@ -176,6 +176,14 @@ class Problem:
             copies=None if self.copies is None else self.copies.take(rows),
         )
 
+    def evidence_weights(self) -> np.ndarray:
+        """Return the rows' weights, scaled to add up to the number of observations."""
+        weights = np.ones(self.table.shape[0]) if self.weights is None else self.weights
+        if self.weight_type == "repeats":
+            return weights
+        distinct = weights if self.copies is None else self.copies.merge(weights)[1]
+        return weights / weights.sum() * np.count_nonzero(distinct)
+
     def encode(self, n_bins: int) -> tuple[Columns, Columns]:
         """Return the encoded features and target, less copies and rows of weight 0."""
         if self.copies is not None:

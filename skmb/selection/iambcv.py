@@ -22,20 +22,20 @@ from skmb._criteria import CRITERIA
 from skmb._search import search
 from skmb._sklearn import HasMethods, Interval, fit_context
 from skmb.exceptions import InputWarning
-from skmb.selection._choice import (
-    choose_eps,
-    choose_length,
-    lengths,
-    longest_plausible,
-    pooled,
-    thresholds,
-)
+from skmb.selection._choice import choose, lengths, thresholds
 from skmb.selection._grow_shrink import (
     GROW_SHRINK_CONSTRAINTS,
     GrowShrinkSelector,
     filled,
 )
-from skmb.selection._judge import Judge, Subset, judges_of, scorer_of
+from skmb.selection._judge import (
+    Fold,
+    Judge,
+    Subset,
+    judges_of,
+    scorer_of,
+    unrouted_weights,
+)
 from skmb.selection._prepared import Prepared, criterion_name
 from skmb.selection._problem import Problem
 from skmb.selection._progress import run_tasks
@@ -54,9 +54,8 @@ class IAMBCV(GrowShrinkSelector):
     """IAMB that picks the length of its list by how well a model predicts from it.
 
     Thresholds give lists that are shorter than the test allows, and ``min_features``
-    gives longer ones. Features go only if the folds show that this is harmless. Others
-    are added if the model gains by them or, with few rows, if it plausibly could. The
-    choice is then used on all rows. Read more in :doc:`/guide/tune`.
+    gives longer ones. It keeps the shortest that scores as well as the best, and then
+    selects with that setting on all rows. Read more in :doc:`/guide/tune`.
 
     Parameters
     ----------
@@ -71,7 +70,8 @@ class IAMBCV(GrowShrinkSelector):
         0.01) to 0.5. With a number, longer lists are tried too.
     cv : int, splitter or iterable of splits, default=5
         A number gives shuffled folds, stratified for classes, that keep any `groups`
-        whole. For rows in time order, pass a splitter that respects it.
+        or copies of a row together. For rows in time order, pass a splitter that
+        respects it.
     scoring : str or callable, default=None
         A scorer, where greater is better. None means the ``score`` of `estimator`;
         for the default model, the negative Brier score, R² or concordance, as the
@@ -207,24 +207,24 @@ class IAMBCV(GrowShrinkSelector):
         """
         routed = route(self, params, sample_weight=sample_weight, groups=groups)
         problem = self._read(X, y, sample_weight, groups)
-        grid = thresholds(self.eps, problem)
-        longer = lengths(problem, self.min_features, self.max_features)
-        longer = longer if np.ndim(self.eps) == 0 else longer[:0]
         # First, so that a fault in the data is not reported as one of a fold.
         prepared = self._prepare(problem)
+        grid = thresholds(self.eps, prepared)
+        longer = lengths(prepared, self.min_features, self.max_features)
+        longer = longer if np.ndim(self.eps) == 0 else longer[:0]
         judges = self._judges(problem, routed)
         splitting = {"groups": groups, **(routed.splitter.split if routed else {})}
         folds = self._folds(judges[0], splitting)
 
         context = self._init_callback_context(max_subtasks=len(folds) + 1)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
-        calls = (delayed(self._score_path)(judges, grid, longer, *f) for f in folds)
+        calls = (delayed(self._score_path)(judges, grid, longer, f) for f in folds)
         paths = []
         for path in run_tasks(self, context, "fold", calls, len(folds)):
             paths.append(path)
             if self.verbose:
                 print(f"fold {len(paths)} of {len(folds)}: best {path[0].max():.5g}")
-        scores, z, sizes = np.stack(paths, axis=1)
+        scores, sizes = np.stack(paths, axis=1)
         self.cv_results_ = {
             "eps": np.append(np.zeros(len(longer)), grid),
             "min_features": np.append(longer, [self.min_features] * len(grid)),
@@ -234,10 +234,14 @@ class IAMBCV(GrowShrinkSelector):
             "std_n_features": sizes.std(axis=0),
             **{f"split{k}_test_score": fold for k, fold in enumerate(scores)},
         }
-        z = pooled(z, [test for _, test in folds])
-        self.eps_, self.min_features_ = self._choose(
-            prepared, grid, longer, scores, z, sizes.mean(axis=0)
-        )
+        eps, least = self.cv_results_["eps"], self.cv_results_["min_features"]
+        order = np.argsort(eps, kind="stable")
+        # A row that is tested again adds no evidence.
+        tested = np.concatenate([test for _, test in folds])
+        n_folds = len(folds) * len(np.unique(tested)) / len(tested)
+        by_length = scores[:, order], sizes.mean(axis=0)[order]
+        best = order[choose(*by_length, len(longer), n_folds)]
+        self.eps_, self.min_features_ = float(eps[best]), int(least[best])
 
         refit = context.subcontext(task_name="refit", max_subtasks=None)
         refit.call_on_fit_task_begin(estimator=self)
@@ -286,29 +290,26 @@ class IAMBCV(GrowShrinkSelector):
         return replace(problem, groups=None)
 
     def _judges(self, problem: Problem, routed: Any) -> list[Judge]:
-        weights = problem.weights
-        if (
-            weights is not None
-            and self.estimator is None
-            and problem.weight_type == "importance"
-        ):
-            weights = weights / weights.mean()  # Their scale would act on the penalty.
-        fitting = scoring = {} if weights is None else {"sample_weight": weights}
-        if routed and self.estimator is not None:
+        weights, scorer = problem.weights, scorer_of(self.estimator, self.scoring)
+        if self.estimator is None:
+            fitting = {"sample_weight": problem.evidence_weights()}
+        elif routed:
             fitting = routed.estimator.fit
-        if routed and hasattr(
-            scorer_of(self.estimator, self.scoring), "get_metadata_routing"
-        ):
+        else:
+            fitting = {} if weights is None else {"sample_weight": weights}
+        if routed and hasattr(scorer, "get_metadata_routing"):
             scoring = routed.scorer.score
+        else:
+            scoring = unrouted_weights(scorer, weights)
         return judges_of(problem, self.estimator, self.scoring, fitting, scoring)
 
-    def _folds(
-        self, judge: Judge, params: dict[str, Any]
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _folds(self, judge: Judge, params: dict[str, Any]) -> list[Fold]:
         cv = 5 if self.cv is None else self.cv
         y: Any = judge.y
         if isinstance(cv, Integral):
-            y = judge.strata
+            y, copies = judge.strata, judge.problem.copies
+            if params["groups"] is None and copies is not None:
+                params = {**params, "groups": copies.units}
             splitter = _SPLITTERS[y is not None, params["groups"] is not None]
             # Rows often come sorted, and folds of neighbors would then test the drift.
             cv = splitter(cv, shuffle=True, random_state=self.random_state)
@@ -330,30 +331,27 @@ class IAMBCV(GrowShrinkSelector):
         judges: list[Judge],
         grid: np.ndarray,
         longer: np.ndarray,
-        train: np.ndarray,
-        test: np.ndarray,
+        fold: Fold,
     ) -> np.ndarray:
-        """Return one fold's scores, z and numbers of features, at each setting."""
+        """Return one fold's scores and numbers of features, at each setting."""
+        train, test = fold
         subsets = self._path(judges[0].problem.take_rows(train), grid, longer)
-        found = [
-            judge.verdicts(dict.fromkeys(subsets), train, test) for judge in judges
-        ]
-        scores, z = np.mean([[own[s] for s in subsets] for own in found], axis=0).T
+        found = [judge.scores(dict.fromkeys(subsets), fold) for judge in judges]
+        scores = np.mean([[own[s] for s in subsets] for own in found], axis=0)
         if not np.isfinite(scores).all():
             raise ValueError(
                 f"The score of a fold of {len(test)} test row(s) is not finite. Use "
                 "larger or stratified folds in cv, or another scoring."
             )
-        return np.array([scores, z, [len(s) for s in subsets]])
+        return np.array([scores, [len(s) for s in subsets]])
 
     def _path(
         self, problem: Problem, grid: np.ndarray, longer: np.ndarray
     ) -> list[Subset]:
         """Return the selection at each setting, in the order of the columns."""
         if problem.groups is not None and np.ptp(problem.groups) == 0:
-            problem = replace(
-                problem, groups=None
-            )  # No other group is left to compare.
+            # No other group is left to compare.
+            problem = replace(problem, groups=None)
         # The criterion remembers its answers, so the searches share one growing path.
         prepared = self._prepare(replace(problem, n_threads=1))
         passed = [self._passing(prepared, eps) for eps in grid]
@@ -370,25 +368,3 @@ class IAMBCV(GrowShrinkSelector):
         rules = self._rules(prepared, eps, None)
         list(search(prepared.criterion, prepared.pool, members, rules))
         return members
-
-    def _choose(
-        self,
-        prepared: Prepared,
-        grid: np.ndarray,
-        longer: np.ndarray,
-        scores: np.ndarray,
-        z: np.ndarray,
-        sizes: np.ndarray,
-    ) -> tuple[float, int]:
-        if n := len(longer):
-            plausible = longer <= longest_plausible(
-                prepared, self._passing(prepared, 0)
-            )
-            spread = np.ptp(scores.mean(axis=0))
-            place = choose_length(scores[:, : n + 1], z[: n + 1], plausible, spread)
-            if place is not None:
-                return 0.0, int(longer[place])
-        # Members that pass the automatic test are real. If the default model is better
-        # without them, it has overfitted a faint signal that another model can use.
-        heed_gains = self.estimator is not None or self.alpha != "auto"
-        return choose_eps(grid, scores[:, n:], sizes[n:], heed_gains), self.min_features

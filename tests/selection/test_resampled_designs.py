@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
 from skmb import IAMB, IAMBCV, StableBlanket
-from skmb.selection._default_models import Hazards
+from skmb.selection._default_models import BoostedHazards
 from skmb.selection._problem import Problem
 from skmb.selection._subsamples import subsamples
 
@@ -51,7 +51,8 @@ def test_a_longer_list_is_kept_if_it_helps_and_iamb_repeats_it(rng):
     assert len(selector.blanket_) == selector.min_features_ >= 20
     again = IAMB(selector.eps_, min_features=selector.min_features_).fit(X, y)
     pd.testing.assert_frame_equal(selector.report(), again.report())
-    assert selector.cv_results_["min_features"].tolist() == [60, 40, 20, 10, 5, 0, 0, 0]
+    tried = selector.cv_results_["min_features"].tolist()
+    assert tried == [45, 30, 20, 15, 10, 5, 0, 0, 0]
     assert len(IAMBCV(Ridge(30), eps=2, cv=2, max_features=12).fit(X, y).blanket_) <= 12
 
 
@@ -106,7 +107,8 @@ def test_models_of_scikit_survival_and_their_concordance(rng):
     selector = IAMBCV(linear.CoxPHSurvivalAnalysis(), eps=[0, 9], cv=3).fit(X, y)
     assert set(selector.blanket_) == {1, 3}
     assert selector.cv_results_["mean_test_score"][1] == 0.5
-    model = Hazards(Ridge()).fit(X, y)
+    model = BoostedHazards().fit(X, y)
+    model.predict = lambda X: X[:, 1].round()
     expected = concordance_index_censored(y["event"], y["time"], model.predict(X))[0]
     assert model.score(X, y) == pytest.approx(expected)
 
