@@ -32,6 +32,8 @@ def thresholds(eps: Any, prepared: Prepared) -> np.ndarray:
 def lengths(prepared: Prepared, least: int, most: int | None) -> np.ndarray:
     """Return the values of ``min_features`` to try, the greatest first."""
     problem, columns = prepared.problem, prepared.columns
+    if problem.adjust_for:
+        return np.empty(0, int)  # A model would gain from the proxies of those columns.
     by_rows = max(_ALWAYS_TRIED, int(_n_samples(prepared) // _ROWS_A_FEATURE))
     # No model can learn from a label that names its rows, so it needs no place.
     names = ~columns.ordered & (LEAST_ROWS * columns.n_levels > columns.n)
@@ -45,19 +47,29 @@ def _n_samples(prepared: Prepared) -> float:
     return target.shape[0] if target.study.importance else target.n
 
 
-def choose(scores: np.ndarray, sizes: np.ndarray, own: int, n_folds: float) -> int:
+def choose(
+    scores: np.ndarray,
+    sizes: np.ndarray,
+    own: int,
+    n_folds: float,
+    shorter_may_win: bool = True,
+) -> int:
     """Return the place of the shortest list that scores as well as the best.
 
     `scores` has a row for each fold and a column for each setting, in order of length.
     At `own` is the list that the test alone gives. The scores are as sure as those of
     `n_folds` folds that share no test row.
     """
+
+    def losses_against(reference: Any) -> tuple[np.ndarray, np.ndarray]:
+        losses = scores[:, [reference]] - scores
+        return losses.mean(axis=0), losses.std(axis=0) / np.sqrt(max(n_folds - 1, 1))
+
     means = scores.mean(axis=0)
-    losses = scores[:, [means.argmax()]] - scores
-    loss = losses.mean(axis=0)
-    error = losses.std(axis=0) / np.sqrt(max(n_folds - 1, 1))
-    good = loss + error <= _SMALL * np.ptp(means)
-    good[own] |= loss[own] <= error[own]
+    loss, error = losses_against(means[: None if shorter_may_win else own + 1].argmax())
+    if loss[own] <= error[own]:
+        loss, error = losses_against(own)
+    good = np.abs(loss) + error <= _SMALL * np.ptp(means)
     tied = np.flatnonzero(good & (sizes == sizes[good].min()))
     # The middle of a plateau is the likeliest to give the same set on all rows.
     return int(tied[(len(tied) - 1) // 2])

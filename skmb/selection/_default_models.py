@@ -50,7 +50,7 @@ class _Boosting(BaseEstimator):
         trees = Trees(
             replace(self.pool, codes=np.vstack([self.codes_, X]).T),
             np.append(likelihood.weights, np.ones(len(X))),
-            int(np.clip(np.sqrt(total) / 2, 2, _MOST_LEAVES)),
+            int(np.clip(np.sqrt(total / len(predictors)) / 2, 2, _MOST_LEAVES)),
             _RIDGE_ROWS * curvatures.sum(axis=1).mean() / total + 1e-12,
             np.clip(total / _AMPLE_ROWS, _LEAST_SHARE, 1),
             np.random.default_rng(0),

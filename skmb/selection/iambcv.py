@@ -240,7 +240,10 @@ class IAMBCV(GrowShrinkSelector):
         tested = np.concatenate([test for _, test in folds])
         n_folds = len(folds) * len(np.unique(tested)) / len(tested)
         by_length = scores[:, order], sizes.mean(axis=0)[order]
-        best = order[choose(*by_length, len(longer), n_folds)]
+        # If the default model does better without members that hold the false
+        # discovery rate, it has overfitted a faint signal that another model can use.
+        told = (self.estimator, self.scoring, self.alpha) != (None, None, "auto")
+        best = order[choose(*by_length, len(longer), n_folds, told)]
         self.eps_, self.min_features_ = float(eps[best]), int(least[best])
 
         refit = context.subcontext(task_name="refit", max_subtasks=None)

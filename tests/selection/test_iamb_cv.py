@@ -139,6 +139,7 @@ def test_only_the_tests_own_list_has_the_benefit_of_the_doubt(own, chosen):
     noisy = np.array([0.05, -0.05, 0.06, -0.05, 0])
     scores = np.transpose([[0] * 5, -noisy, -noisy - 0.1, [-0.5] * 5])
     assert choose(scores, np.array([9, 6, 3, 0]), own, 5) == chosen
+    assert choose(scores[:, 1::-1], np.array([9, 6]), 0, 5) == 0
 
 
 @pytest.mark.parametrize("kind", ["counts", "ratings", "labels"])
