@@ -162,6 +162,7 @@ def main() -> None:
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=[*PEERS])
     parser.add_argument("--draws", type=int, default=30)
+    parser.add_argument("--peer-draws", type=int, help="if fewer than skmb's")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--cache", help="a folder that keeps the peers' slow results")
@@ -171,7 +172,8 @@ def main() -> None:
     seeds = range(options.first_seed, options.first_seed + options.draws)
 
     def run(function, method: str, shapes: list[str], *first: str) -> pd.DataFrame:
-        cases = [*itertools.product(options.tables, shapes, seeds)]
+        some = seeds[: options.peer_draws if first else None]
+        cases = [*itertools.product(options.tables, shapes, some)]
         calls = (delayed(function)(*first, *case) for case in cases)
         found = pd.DataFrame(Parallel(options.jobs)(calls))
         found[["table", "shape", "seed"]] = cases
