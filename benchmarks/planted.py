@@ -6,6 +6,7 @@ columns, and in a peer's list, each column that is not true counts as false.
 """
 
 import argparse
+import importlib
 import itertools
 import time
 import warnings
@@ -15,6 +16,7 @@ import numpy as np
 import pandas as pd
 from joblib import Memory, Parallel, delayed
 from scipy import stats
+from sklearn.linear_model import LassoCV
 from threadpoolctl import threadpool_limits
 
 from skmb import IAMB
@@ -89,7 +91,8 @@ def _trex(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 def _knockoffs(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     from hidimstat import ModelXKnockoff
 
-    peer = ModelXKnockoff(random_state=0)
+    # Its own lasso, with a far tighter tolerance, takes a minute on some tables.
+    peer = ModelXKnockoff(LassoCV(alphas=30), random_state=0)
     peer.fit_importance(X, y)
     return np.flatnonzero(peer.fdr_selection(Q))
 
@@ -188,4 +191,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # Workers must be able to import the functions that they are sent.
+    importlib.import_module("benchmarks.planted").main()
