@@ -1,6 +1,6 @@
 """Keep the names of private modules out of pickles, so that those can move.
 
-A public class needs no help: it is defined in a public module that is named after it.
+A public class needs no help: it is defined in a public module.
 """
 
 import sys

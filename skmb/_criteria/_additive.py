@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -32,16 +33,10 @@ class AdditiveCriterion(Criterion):
     ) -> None:
         sample, self._interactions = sample_of(columns, target, n_threads), interactions
         members = Members(sample, Bases(sample, self._linear), self._linear)
+        model = partial(Regression, sample, members, interactions=interactions)
+        usable = slice(-1 if self._linear else 0, None)
         self._targets = [
-            {
-                Regression(
-                    sample,
-                    members,
-                    scales[-1:] if self._linear else scales,
-                    interactions,
-                ): weight
-                for scales, weight in models.items()
-            }
+            {model(scales[usable]): weight for scales, weight in models.items()}
             for models in outcomes_of(sample)
         ]
         self._all = [each for models in self._targets for each in models]
@@ -69,9 +64,8 @@ class AdditiveCriterion(Criterion):
 
     def trends(self, members: Sequence[int]) -> np.ndarray:
         first, *others = (each.trends(members) for each in self._main)
-        return first * (first == np.reshape(others, (len(others), len(first)))).all(
-            axis=0
-        )
+        agreed = np.all([first == each for each in others], axis=0)
+        return first * agreed
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         if not self._interactions:
@@ -92,9 +86,8 @@ class AdditiveCriterion(Criterion):
         bits, log_p = np.array(found).swapaxes(0, 1)
         weights = np.array([w for models in self._targets for w in models.values()])
         firsts = np.cumsum([0, *map(len, self._targets[:-1])])
-        return Evidence(
-            bits[firsts].max(axis=0), log_tail_of_any(log_p, weights[:, None])
-        )
+        joined = log_tail_of_any(log_p, weights[:, None])
+        return Evidence(bits[firsts].max(axis=0), joined)
 
 
 class GaussianCriterion(AdditiveCriterion):

@@ -140,10 +140,8 @@ class CombinedCriterion(Criterion):
         found = np.zeros((2, len(counted)))
         if unsure.any():
             found[:, unsure] = ask_model(unsure)
-        (bits, log_p), weights = (
-            found[:, counted],
-            [[_TABLE_WEIGHT], [1 - _TABLE_WEIGHT]],
-        )
+        bits, log_p = found[:, counted]
+        weights = [[_TABLE_WEIGHT], [1 - _TABLE_WEIGHT]]
         joined = log_tail_of_any(np.array([table.log_p, log_p]), np.array(weights))
         # An ample table has the bits exactly, whichever test is the clearer.
         found[0, counted] = np.where(ample | (table.log_p < log_p), table.bits, bits)

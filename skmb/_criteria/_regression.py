@@ -52,9 +52,8 @@ class Regression(Criterion):
         self._grown: dict[tuple[int, ...], Model] = {}
         self._models: dict[tuple[int, ...], Model] = {}
         self._complete: dict[Model, Model] = {}
-        self._null = lru_cache(4)(
-            partial(Null.of, sample, interactions=interactions, linear=members.linear)
-        )
+        null = partial(Null.of, sample, interactions=interactions)
+        self._null = lru_cache(4)(partial(null, linear=members.linear))
         self._interactions, study = interactions, sample.target.study
         self._left_out = cache(self._refit_without)
         self._product_weight = component_weights()[PRODUCTS]
@@ -112,9 +111,8 @@ class Regression(Criterion):
         deviances, log_p = self._screen.scan(null, features, gone)
         if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
             # A rival takes over the member's products as far as it has its line.
-            shares = self._screen.overlap(
-                model, features, self._members[member].first[0]
-            )
+            line = self._members[member].first[0]
+            shares = self._screen.overlap(model, features, line)
             taken = model.wald(products)[1] * shares
             deviances, log_p = deviances + taken, log_p - taken / 2
         return evidence(deviances, log_p, self._n)
@@ -139,14 +137,11 @@ class Regression(Criterion):
         best = log_p.argmin(keepdims=True)
         (terms,) = products[best[0]].terms
         # All pairs together get the weight that products have in all candidates' tests.
-        corrected = log_p[best] + math.log(
-            n_pairs / len(candidates) / self._product_weight
-        )
+        n_tests = n_pairs / len(candidates) / self._product_weight
+        corrected = np.minimum(log_p[best] + math.log(n_tests), 0)
         deviance = model.attainable(deviances[best])
         adopt = partial(self._members.pairs.update, {terms.features: terms})
-        return Pair(
-            pairs[best[0]], evidence(deviance, corrected.clip(max=0), self._n), adopt
-        )
+        return Pair(pairs[best[0]], evidence(deviance, corrected, self._n), adopt)
 
     def _model(self, given: tuple[int, ...]) -> Model:
         """Return the model of these members, fitted from the nearest that is known."""
@@ -195,9 +190,8 @@ class Regression(Criterion):
         model = self._refined(self._model(tuple(members)))
         places = [model.places_of({member}) for member in members]
         both = np.array([model.wald(own) for own in places]).T
-        dof = np.array([(1, len(own)) for own in places]).T * max(
-            model.n_outputs - 1, 1
-        )
+        n_free = max(model.n_outputs - 1, 1)
+        dof = n_free * np.array([(1, len(own)) for own in places]).T
         tails = log_tail(both * max(1 - len(model.gram) / self._n, 0), dof)
         line = component_weights()[LINE]
         deviances, log_p = both[1], log_tail_of_any(tails, np.c_[[line, 1 - line]])
@@ -210,7 +204,7 @@ class Regression(Criterion):
             wanted[weakest] |= log_p[weakest] > _SURE
             if not (wanted := wanted & rough).any():
                 return evidence(deviances, log_p, self._n)
-            groups = [(members[i],) for i in np.flatnonzero(wanted)]
+            groups = [(members[i],) for i in np.flatnonzero(wanted).tolist()]
             found = self._sample.each(partial(self._left_out, model), groups)
             deviances[wanted], log_p[wanted] = np.transpose(found)
             rough &= ~wanted
@@ -229,10 +223,8 @@ class Regression(Criterion):
         ]
         log_p = confirm(self._sample, self._null(reduced), candidates)[1]
         # A product in the model was the best of those with all the other members.
-        weights = np.full(
-            len(log_p), self._product_weight / max(len(reduced.factors), 1)
-        )
-        weights[0] = 1
+        share = self._product_weight / max(len(reduced.factors), 1)
+        weights = np.append(1, np.full(len(log_p) - 1, share))
         if lacking := [terms for terms in reduced.terms if terms not in model.terms]:
             model = model.with_terms(lacking).fit(self._sample)
         return model.deviance_to(reduced.loss), float(log_tail_of_any(log_p, weights))

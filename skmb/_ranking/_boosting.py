@@ -40,9 +40,8 @@ def bags(pool: Pool, part: Part) -> Iterator[np.ndarray]:
     if study.groups is not None:
         while True:
             yield rng.integers(2, size=study.groups.max() + 1)[study.groups] * 1.0
-    own = np.array(
-        [*map(part.target.codes, range(len(part.target.n_levels)))], np.uint64
-    )
+    targets = range(len(part.target.n_levels))
+    own = np.array([*map(part.target.codes, targets)], np.uint64)
     hashes = sum(
         np.einsum("j,ji", rng.integers(2**63, size=len(codes), dtype=np.uint64), codes)
         for codes in (own, pool.codes)
@@ -124,13 +123,11 @@ class Trees:
         inside[:, 3] = in_bag * residual / weights
         starts = np.append(0, self._n_levels[drawn].cumsum())
         layout = self._codes, drawn, starts, self._kinds[drawn]
-        rows, sums = (inside, residual - in_bag), np.empty((len(self._histograms), 2))
-        grow_tree(
-            *layout, *rows, self._histograms, self._settings, leaves, self.credits
-        )
-        add_steps(
-            predictors, residuals, curvatures, bag, leaves, self._ridge, rate, sums
-        )
+        rows = inside, residual - in_bag
+        grown = self._histograms, self._settings, leaves, self.credits
+        grow_tree(*layout, *rows, *grown)
+        stepping = self._ridge, rate, np.empty((len(self._histograms), 2))
+        add_steps(predictors, residuals, curvatures, bag, leaves, *stepping)
 
 
 def _merged(pool: Pool) -> Pool:

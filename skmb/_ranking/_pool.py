@@ -92,9 +92,8 @@ def screen_rare(
     if nonzero.held[features].sum() <= n_kept:
         return features
     layout = np.ones(len(nonzero.rows)), nonzero.rows, nonzero.starts
-    present = sparse.csr_array(layout, shape=(len(nonzero.held), len(weights)))[
-        features
-    ]
+    shape = len(nonzero.held), len(weights)
+    present = sparse.csr_array(layout, shape=shape)[features]
     shares = present @ weights / weights.sum()
     spread = shares * (1 - shares) + _MARGIN_ROWS / weights.sum()
     gains = ((present @ residuals.T) ** 2).sum(axis=1) / spread

@@ -60,9 +60,7 @@ def _rank(
     part: Part,
 ) -> np.ndarray:
     sample = InMemory(part)
-    conditioned = Lines(
-        sample, kinds, np.intersect1d(held, kinds.conditioned).astype(int)
-    )
+    conditioned = Lines(sample, kinds, held[np.isin(held, kinds.conditioned)])
     joint = Joint(sample, outcomes, conditioned.whole())
     residuals = joint.derivatives(joint.baseline).residuals
     n_rare = _RARE_A_PLACE * max(k, _LEAST_PLACES)
@@ -74,11 +72,8 @@ def _rank(
     weight = _LINEAR * _scarcity(sample.n / joint.n_outputs)
     alone, linear = forward_gains(sample, lines, joint, fixed, fixed.sum() + k, weight)
     # Random draws go by this order, and so not by that of the table.
-    pool, fixed, linear = (
-        pool.take(order := by_merit(alone)),
-        fixed[order],
-        linear[order],
-    )
+    order = by_merit(alone)
+    pool, fixed, linear = pool.take(order), fixed[order], linear[order]
     ranked = pool.features[_eliminate(pool, part, joint, linear, fixed, k)]
     idle, copies = np.setdiff1d(candidates, screened), np.setdiff1d(screened, ranked)
     return np.concatenate([ranked, idle, copies])

@@ -23,10 +23,7 @@ class Joint:
     def derivatives(self, predictors: np.ndarray) -> Derivatives:
         if len(self.models) == 1:
             return self._likelihoods[0].derivatives(predictors)
-        own = zip(
-            self._likelihoods, np.split(predictors, self._stops[:-1]), strict=True
-        )
-        losses, residuals, curvatures = zip(
-            *(likelihood.derivatives(each) for likelihood, each in own), strict=True
-        )
+        own = np.split(predictors, self._stops[:-1])
+        found = (a.derivatives(b) for a, b in zip(self._likelihoods, own, strict=True))
+        losses, residuals, curvatures = zip(*found, strict=True)
         return Derivatives(sum(losses), np.vstack(residuals), np.vstack(curvatures))

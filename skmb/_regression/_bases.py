@@ -163,7 +163,7 @@ class Bases:
         if feature not in self._made:
             terms, components = [], [np.empty(0, np.int8)]
             for batch in self.batches:
-                place = batch.features.searchsorted(feature)
+                place = int(batch.features.searchsorted(feature))
                 if place < len(batch.features) and batch.features[place] == feature:
                     terms.append(batch.terms(place))
                     components.append(batch.components[place, : terms[-1].size])
@@ -177,10 +177,11 @@ class Lines:
     def __init__(self, sample: Sample, kinds: Kinds, features: np.ndarray) -> None:
         order = features.argsort()
         self._batches = _tabulate(sample, kinds, features[order], curved=False)
-        self._places, owners, kurtosis = [], [np.empty(0, int)], [np.empty(0)]
+        self._places: list[tuple[TableBatch, int, int]] = []
+        owners, kurtosis = [np.empty(0, int)], [np.empty(0)]
         for batch in self._batches:
             real = batch.components >= 0
-            self._places += [(batch, *place) for place in np.argwhere(real).tolist()]
+            self._places += [(batch, i, j) for i, j in np.argwhere(real).tolist()]
             owners.append(batch.features[real.nonzero()[0]])
             kurtosis.append(batch.ratios[1, real])
         self.owners = order[features.searchsorted(np.concatenate(owners), sorter=order)]
@@ -249,15 +250,12 @@ def _batches(
     last = levels == columns.n_levels[chunk, None] - 1
     missing = ordered & columns.has_missing[chunk, None] & last
     z = normal_scores(sizes * ~missing)
-    curves = (
-        np.stack([z, *(_even_and_odd(z) if curved else [])], axis=1)
-        * (ordered & ~missing)[:, None]
-    )
+    curves = np.stack([z, *(_even_and_odd(z) if curved else [])], axis=1)
+    curves *= (ordered & ~missing)[:, None]
 
     point_masses = columns.point_masses[chunk, None] >> levels & 1 == 1
-    unpooled = np.isin(chunk[:, None], columns.conditioned) & (
-        len(levels) <= MOST_UNPOOLED
-    )
+    unpooled = np.isin(chunk[:, None], columns.conditioned)
+    unpooled &= len(levels) <= MOST_UNPOOLED
     own = np.where(unpooled, counts > 0, common_levels(counts))
     own &= (discrete | point_masses) & (curved | ~ordered)
     # With the rarest first, each stays close to the indicator that it was.

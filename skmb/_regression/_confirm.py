@@ -57,19 +57,14 @@ def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarr
     residualized = terms, whitener, whitener @ slopes
 
     if sample.target.study.groups is None:
-        scores, sums, expected, covariance, powers = sample.total(
-            _sums, null, *residualized
-        )
+        totals = sample.total(_sums, null, *residualized)
+        scores, sums, expected, covariance, powers = totals
         variances = null.variances(sums, expected)
-        ratios = (
-            cumulant_ratios(powers, model.n)[..., None, None] * null.ratios[:, None]
-        )
+        own = cumulant_ratios(powers, model.n)
+        ratios = own[..., None, None] * null.ratios[:, None]
     else:
-        scores, variances, covariance, ratios = sample.total(
-            lambda part: scores_over_groups(
-                null, _residuals(model, *residualized, part), part
-            )
-        )
+        x = sample.some(_residuals, model, *residualized)
+        scores, variances, covariance, ratios = sample.some(scores_over_groups, null, x)
     deviations = np.sqrt(covariance.diagonal() + 1e-300)
     correlation = covariance * same[np.ix_(kept, kept)] / np.outer(*[deviations] * 2)
     decorrelation = gram_schmidt(correlation, null.collinear)

@@ -75,13 +75,11 @@ def scores_over_groups(null: Null, x: np.ndarray, part: Part) -> tuple[np.ndarra
     deviations = _by_group(np.sqrt(rows.variances * part.repeats), part)
     spreads = (1 - rho) * _by_group(rows.variances, part) + rho * deviations**2
     precisions = 1 / (sizes * (1 - rho + rho * sizes))
-    design = null.model.whitener @ _by_group(
-        null.model.design(part).rows() * part.weights, part
-    )
+    design = _by_group(null.model.design(part).rows() * part.weights, part)
+    design = null.model.whitener @ design
     free = max(len(sizes) - (design * design).sum(axis=0) @ (1 / sizes), 1 + 1e-9)
-    pooled = (totals**2 * precisions).sum(-1) / (
-        (spreads * precisions).sum(-1) + 1e-300
-    )
+    pooled = (totals**2 * precisions).sum(-1)
+    pooled /= (spreads * precisions).sum(-1) + 1e-300
     u_between = _sum(means, totals)
     v_between = _sum(means**2, spreads) * pooled * len(sizes) / free
     # What a score explains is no part of the noise, though rounding could make it all.

@@ -50,11 +50,8 @@ class Model:
         start, n = outcome.intercepts[:, None], sample.n
         kind = outcome.kind.ridge, outcome.kind.has_dispersion
         gram = np.full((1, 1), n)
-        return (
-            cls(outcome, n, *kind, {}, (Intercept(),), start, gram)
-            .at(start)
-            .fit(sample)
-        )
+        model = cls(outcome, n, *kind, {}, (Intercept(),), start, gram)
+        return model.at(start).fit(sample)
 
     @property
     def n_outputs(self) -> int:
@@ -86,9 +83,7 @@ class Model:
         def evaluate() -> tuple[np.ndarray, Derivatives]:
             # A whole table borrows the designs of its pieces.
             designs = map(self.design, part.pieces)
-            predictors = np.hstack(
-                [each.combined(self.coefficients) for each in designs]
-            )
+            predictors = np.hstack([own.combined(self.coefficients) for own in designs])
             return predictors, self.outcome.likelihood(part).derivatives(predictors)
 
         return part.keep_latest("evaluated", self.state, evaluate)
@@ -107,7 +102,6 @@ class Model:
         ridges[1 : self.n_settled] = self.outcome.kind.ridge
         most = max(_MOST_PRODUCTS / self.n, sample.cheap_size)
         exact = not self.has_dispersion and (q * d) ** 2 <= most
-        penalty = np.diag(np.tile(ridges, q)) if exact else None
         solve: Callable[[np.ndarray], np.ndarray] | None = None
 
         def evaluate(coefficients: np.ndarray) -> Point:
@@ -119,7 +113,7 @@ class Model:
                 gram = np.vstack([np.hstack([gram, new[:, : len(gram)].T]), new])
             curvatures = totals / self.n
             if exact:
-                solve = solver(hessian + penalty)
+                solve = solver(hessian + np.diag(np.tile(ridges, q)))
             elif solve is None:
                 solve = _rough_solver(gram, curvatures, ridges)
             pull = ridges * coefficients
@@ -180,9 +174,7 @@ class Model:
         directions, effects = self.unique(places)
         first = directions @ self.gram[:, places[:1]]
         along = effects @ first / (np.linalg.norm(first) or 1)
-        rises = [
-            (self.curvatures @ (each * each)).sum() / 2 for each in (along, effects)
-        ]
+        rises = [(self.curvatures @ each**2).sum() / 2 for each in (along, effects)]
         return self.deviance_to(self.loss + np.array(rises))
 
     def attainable(self, deviances: np.ndarray) -> np.ndarray:
@@ -209,17 +201,15 @@ def _point(
         residuals = np.vstack([residuals, design.rows(len(model.gram)) * part.weights])
     hessian: np.ndarray | float = 0.0
     if with_hessian:
-        hessian = model.outcome.likelihood(part).hessian(
-            design.rows(), model.predictors(part), curvatures
-        )
+        rows = design.rows(), model.predictors(part), curvatures
+        hessian = model.outcome.likelihood(part).hessian(*rows)
     return loss, design.times(residuals), curvatures.sum(axis=1), hessian
 
 
 def _products_with(model: Model, outcome: Outcome, part: Part) -> np.ndarray:
     zeros = np.zeros((1, len(part.weights)))
-    return model.design(part).times(
-        outcome.likelihood(part).derivatives(zeros).residuals
-    )
+    residuals = outcome.likelihood(part).derivatives(zeros).residuals
+    return model.design(part).times(residuals)
 
 
 def _rough_solver(

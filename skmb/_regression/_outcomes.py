@@ -134,9 +134,8 @@ def _scales(sample: Sample, column: int) -> tuple[Outcome, ...]:
         scores = scores / np.abs(scores).max()  # so that squares cannot overflow
         scores -= shares @ scores
         # The losses of the scales are compared, and a tally may be a mere summary.
-        mean, square = (
-            sample.total(_moments, _Quantity(column, values, scores)) / sample.target.n
-        )
+        sums = sample.total(_moments, _Quantity(column, values, scores))
+        mean, square = sums / sample.target.n
         return _Quantity(column, values, scores / np.sqrt(square - mean**2))
 
     return standardized(normal_scores(sizes)), standardized(values)

@@ -68,9 +68,8 @@ def _wanted(
     places = [place for features, place in pairs.items() if features not in taken]
     if not blocks and not places:
         return []
-    (squares, spreads), of_blocks, of_products = sample.total(
-        _scores, model, blocks, modifiers, factors if places else []
-    )
+    asked = model, blocks, modifiers, factors if places else []
+    (squares, spreads), of_blocks, of_products = sample.total(_scores, *asked)
     q = model.n_outputs
     dispersions = np.maximum(squares / spreads, 0 if model.has_dispersion else 1)
     # The residuals of several classes add up to 0, and so have one direction less.
@@ -95,8 +94,7 @@ def _wanted(
     if places:
         statistics = chi2(of_products[tuple(np.transpose(places))])
         log_p = log_tail(statistics, np.array(dof)) + math.log(len(places))
-        for place in np.flatnonzero(log_p < math.log(_ALPHA)):
-            i, j = places[place]
+        for i, j in np.array(places)[log_p < math.log(_ALPHA)]:
             found.append(Product(modifiers[i], factors[j]))
     return found
 
@@ -136,8 +134,7 @@ def _scores(
         some = factors[start : start + _FACTORS_AT_ONCE]
         second = np.concatenate([factor.evaluate(part) for factor in some])
         found = sides[0] @ second.T, sides[1] @ (second * second).T
-        of_products.append(
-            np.hstack([own.reshape(-1, q, len(some)) for own in found]).mT
-        )
+        both_sums = [own.reshape(-1, q, len(some)) for own in found]
+        of_products.append(np.hstack(both_sums).mT)
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
     return totals, of_blocks, np.hstack(of_products)

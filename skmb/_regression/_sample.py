@@ -31,9 +31,8 @@ class _Stretch(Codes):
     @classmethod
     def of(cls, whole: Any, rows: slice) -> "_Stretch":
         wide = {j: codes[rows] for j, codes in whole.wide.items()}
-        return cls(
-            whole.matrix[rows], whole.zero_codes, wide, whole.n_levels, whole, rows
-        )
+        levels = whole.zero_codes, wide, whole.n_levels
+        return cls(whole.matrix[rows], *levels, whole, rows)
 
     def values(self, feature: int) -> np.ndarray:
         return self.whole.values(feature)[self.rows]
@@ -68,14 +67,10 @@ class Part:
         # Risk sets and groups span rows, and sparse rows cost a copy.
         apart = not study.survival and study.groups is None
         count = n // _ROWS_A_PIECE * (apart and not issparse(self.columns.matrix))
-        ends = np.linspace(0, n, count + 1).astype(int) if count > 1 else []
+        ends = np.linspace(0, n, count + 1).astype(int).tolist() if count > 1 else []
+        cut, weights = _Stretch.of, self.weights
         return [
-            Part(
-                _Stretch.of(self.columns, rows),
-                _Stretch.of(self.target, rows),
-                self.weights[rows],
-                study,
-            )
+            Part(cut(self.columns, rows), cut(self.target, rows), weights[rows], study)
             for rows in starmap(slice, pairwise(ends))
         ]
 

@@ -109,7 +109,7 @@ class Screen:
                 if unique:
                     left, scores = self._put_back(model, unique, terms, left, scores)
                 whitener = gram_schmidt(left, null.collinear)
-                rows, columns = kept = whitener.any(axis=2).nonzero()
+                rows, columns = kept = np.nonzero(whitener.any(axis=2))
                 own = places[rows], columns
                 described = at[own[0]], batch.components[own], batch.ratios[:, *own].T
                 pieces.append((*described, (whitener @ scores)[kept], terms[kept]))
@@ -152,11 +152,10 @@ def _sums(
     new: list[Terms],
     batches: list[TableBatch | ValueBatch],
     part: Part,
-) -> tuple[np.ndarray, np.ndarray | float]:
+) -> tuple[np.ndarray, np.ndarray]:
     """Return each term's variances, scores and products with the `new` terms."""
     stacked = [each.evaluate(part) * part.weights for each in new]
-    expected: np.ndarray | float = 0.0
-    q = 0
+    expected, q = np.zeros(0), 0
     if null is not None:
         responses, variances, expected = null.rows(part)
         stacked = [variances[0], responses.reshape(-1, len(part.weights)), *stacked]

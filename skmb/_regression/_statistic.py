@@ -32,9 +32,8 @@ def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
     z = found.scores / deviations
     # The outputs' correlations are those of scores whose variances keep one ratio.
     inflations = found.variances / (null.squares[: z.shape[1]] + 1e-100)
-    pooled = white = z * np.sqrt(
-        inflations / (inflations.mean(2, keepdims=True) + 1e-100)
-    )
+    inflations /= inflations.mean(2, keepdims=True) + 1e-100
+    pooled = white = z * np.sqrt(inflations)
     if found.decorrelation is not None:
         white = np.tensordot(found.decorrelation, white, 1)
     if z.shape[2] > 1:

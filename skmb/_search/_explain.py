@@ -113,7 +113,7 @@ def _confidence(
     outside, absent = evidence.take(candidates), np.ones(len(log_p))
     held_back = rules.significant(outside)
     absent[candidates] -= chances_to_join(prior.posterior(outside), held_back)
-    equivalents = {}
+    equivalents: dict[int, list[int]] = {}
     for member, (features, tests) in in_place.items():
         own, beside = evidence.take([member]), evidence.take(features)
         shares = shares_of_slot(prior, own, tests, beside)

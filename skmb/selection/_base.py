@@ -143,10 +143,11 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         selected = self.get_support()
         labels = pd.Index(self._labels(), name="feature")
         reasons = self._reasons.astype(object)
-        for member, others in self.equivalents_.items():
+        # One that could stand in for several members is named after the first.
+        for member, others in reversed(self.equivalents_.items()):
             dropped = labels.get_indexer(others)
             reasons[dropped[~selected[dropped]]] = f"equivalent to {member}"
-        columns = {"bits": self.scores_, "pvalue": self.pvalues_}
+        columns: dict[str, Any] = {"bits": self.scores_, "pvalue": self.pvalues_}
         if hasattr(self, "confidence_"):
             columns["confidence"] = self.confidence_
         if hasattr(self, "_bits_alone"):

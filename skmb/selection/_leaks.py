@@ -48,6 +48,5 @@ def _settles(x: np.ndarray, y: np.ndarray, continuous: bool) -> bool:
     if not continuous or (steps[moves] > 0).all() or (steps[moves] < 0).all():
         return True
     row_numbers = moves.all() and (np.rint(x) == x).all()
-    return row_numbers and np.count_nonzero(steps) < min(
-        len(set(y)), len(y) / LEAST_ROWS
-    )
+    few_changes = np.count_nonzero(steps) < min(len(set(y)), len(y) / LEAST_ROWS)
+    return bool(row_numbers and few_changes)

@@ -60,7 +60,8 @@ class IAMB(GrowShrinkSelector):
     weight_type : {"auto", "repeats", "importance"}, default="auto"
         What ``sample_weight`` means: how many times a row counts, or how much it
         matters, as survey and class weights say. "auto" takes whole numbers for
-        repeats, unless they are class weights; see :ref:`weights`.
+        repeats only where rows could be equal by chance, as in a table of frequencies.
+        Elsewhere they add no evidence, and nor do copies of a row; see :ref:`weights`.
     feature_groups : dict, default=None
         ``{name: columns}``. A group, such as a block of dummies, enters and leaves
         whole, as one candidate. The bounds on size count columns.
@@ -77,8 +78,8 @@ class IAMB(GrowShrinkSelector):
         Kept features: names, or positions for an array. They are in order of entry, or
         with `n_features_to_select` the best first.
     scores_ : ndarray of shape (n_features,)
-        Bits about y given the blanket, less the feature itself. NaN if excluded. For
-        a list that is filled up, see :doc:`/guide/wide`.
+        Bits about y given the blanket, less the feature itself. NaN if excluded or
+        adjusted for. For a list that is filled up, see :doc:`/guide/wide`.
     pvalues_ : ndarray of shape (n_features,)
         The p-values of `scores_`. After selection they are not valid for inference.
     trace_ : pandas.DataFrame
