@@ -16,7 +16,7 @@ def assert_same(selector, lazy, in_memory):
     assert_allclose(found.scores_, expected.scores_, rtol=1e-7, atol=1e-10)
     assert_allclose(found.pvalues_, expected.pvalues_, rtol=1e-5, atol=1e-12)
     pd.testing.assert_frame_equal(found.trace_, expected.trace_)
-    pd.testing.assert_series_equal(
-        found.report()["reason"], expected.report()["reason"]
-    )
+    assert_allclose(found.confidence_, expected.confidence_, atol=1e-4)
+    told = ["reason", "explained_by", "effect"]
+    pd.testing.assert_frame_equal(found.report()[told], expected.report()[told])
     return found

@@ -185,3 +185,11 @@ def test_the_best_k_of_rows_that_are_drawn(monkeypatch):
     order = np.argsort(y)
     lazy = da.from_array(X[order], (3000, 20)), y[order]
     assert sorted(IAMB(n_features_to_select=3).fit(*lazy).blanket_) == [3, 8, 15]
+
+
+def test_confidence_and_adjust_for(mixed, cut):
+    X = mixed[0].drop(columns="wide")
+    data = X, mixed[1]
+    found = assert_same(IAMB(adjust_for="text", max_features=3), map(cut, data), data)
+    assert found.equivalents_["flag"] == ["copy"]
+    assert found.report().loc["text", "reason"] == "adjusted for"
