@@ -107,7 +107,8 @@ def test_weights_that_add_no_evidence(criterion, weights, mixed, cut):
     # Sorted, each partition has one class or nearly so, and weights that are alike.
     order = np.argsort(mixed[1].to_numpy() > 3, kind="stable")
     X = mixed[0][["float", "flag", "count", "late", "date"]].iloc[order]
-    y = mixed[1].iloc[order] > 3
+    X = X.drop_duplicates()  # Only in memory are copies merged.
+    y = mixed[1][X.index] > 3
     data = X, y, pd.Series(WEIGHTS[weights](y), y.index)
     lazy = [cut(each, (0.5, 1 - y.mean(), 1)) for each in data]
     assert (
