@@ -63,9 +63,12 @@ class AdditiveCriterion(Criterion):
         return self._joined(found)
 
     def trends(self, members: Sequence[int]) -> np.ndarray:
-        first, *others = (each.trends(members) for each in self._main)
-        agreed = np.all([first == each for each in others], axis=0)
-        return first * agreed
+        found = np.array([each.trends(members) for each in self._main])
+        if len(found) == 1 or not members:
+            return found[0]
+        # A member's trend in a target that it does not bear on is noise.
+        log_p = [each.leave_one_out(members).log_p for each in self._main]
+        return found[np.argmin(log_p, axis=0), range(len(members))]
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         if not self._interactions:

@@ -1,6 +1,7 @@
 """Weigh features in one model of one target: screen all, and confirm the best."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 
@@ -51,6 +52,8 @@ class Regression(Criterion):
         self._screen = Screen(sample, members.bases)
         self._grown: dict[tuple[int, ...], Model] = {}
         self._models: dict[tuple[int, ...], Model] = {}
+        self._confirmed: dict[Model, dict[int, np.ndarray]] = defaultdict(dict)
+        self._errors = cache(self._errors_of_screen)
         self._complete: dict[Model, Model] = {}
         null = partial(Null.of, sample, interactions=interactions)
         self._null = lru_cache(4)(partial(null, linear=members.linear))
@@ -66,8 +69,10 @@ class Regression(Criterion):
         null = self._null(model)
 
         def confirmed(places: np.ndarray) -> np.ndarray:
-            tested = [self._bases[feature] for feature in candidates[places].tolist()]
-            return confirm(self._sample, null, tested)
+            features = candidates[places].tolist()
+            found = confirm(self._sample, null, [self._bases[j] for j in features])
+            self._confirmed[model].update(zip(features, found.T.copy(), strict=True))
+            return found
 
         if len(candidates) <= _FEW:
             deviances, log_p = confirmed(np.arange(len(candidates)))
@@ -105,10 +110,22 @@ class Regression(Criterion):
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
-        """This takes no rows and no fit, so it is as rough as Wald's test."""
+        """Screen as Wald's test would, and confirm the rivals if that takes no fit."""
         model = self._model(tuple(members))
         null, gone = self._null(model), model.places_of({member})
-        deviances, log_p = self._screen.scan(null, features, gone)
+        found = self._screen.scan(null, features, gone)
+        found += self._errors(model)[:, features]
+        reduced = self._models.get(tuple(j for j in members if j != member))
+        own, best = features == member, found[1].argsort()[:_FEW]
+        best = best[found[1, best] < found[1, own].sum() / 2]
+        if reduced and not own[best].all():
+            places = np.append(np.setdiff1d(np.flatnonzero(own), best), best)
+            tested = [self._bases[j] for j in features[places].tolist()]
+            exact = confirm(self._sample, self._null(reduced), tested)
+            # The rest stay as far behind the last of these as the screen saw them.
+            found *= exact[1, -1] / min(found[1, best[-1]], -1e-9)
+            found[:, places] = exact
+        deviances, log_p = found[0].clip(0), found[1].clip(max=0)
         if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
             # A rival takes over the member's products as far as it has its line.
             line = self._members[member].first[0]
@@ -116,6 +133,14 @@ class Regression(Criterion):
             taken = model.wald(products)[1] * shares
             deviances, log_p = deviances + taken, log_p - taken / 2
         return evidence(deviances, log_p, self._n)
+
+    def _errors_of_screen(self, model: Model) -> np.ndarray:
+        """Return what confirming changed of each feature's deviance and ln p."""
+        errors = np.zeros((2, len(self._sample.columns.n_levels)))
+        if features := sorted(exact := self._confirmed[model]):
+            rough = self._screen.scan(self._null(model), np.array(features))
+            errors[:, features] = np.transpose([exact[j] for j in features]) - rough
+        return errors
 
     def trends(self, members: Sequence[int]) -> np.ndarray:
         model = self._refined(self._model(tuple(members)))

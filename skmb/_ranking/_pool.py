@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from skmb._columns import MAX_NARROW_LEVELS, Columns
+from skmb._columns import MAX_NARROW_LEVELS
 from skmb._regression import Kinds, Part
 from skmb._stats import LEAST_ROWS
 
@@ -48,11 +48,6 @@ class Pool:
             new = _in_order(sizes, has_missing[i]) if ordered[i] else _by_size(sizes)
             codes[i], n_levels[i] = new[old], new.max() + 1
         return cls(features, codes, n_levels, ordered, binned, has_missing)
-
-    @classmethod
-    def of_all(cls, columns: Columns, weights: np.ndarray) -> "Pool":
-        part = Part(columns, None, weights, columns.study)
-        return cls.of(part, Kinds.of(columns), np.arange(columns.shape[1]))
 
     def take(self, places: np.ndarray) -> "Pool":
         return Pool(*(array[places] for array in vars(self).values()))

@@ -257,7 +257,7 @@ def _batches(
     unpooled = np.isin(chunk[:, None], columns.conditioned)
     unpooled &= len(levels) <= MOST_UNPOOLED
     own = np.where(unpooled, counts > 0, common_levels(counts))
-    own &= (discrete | point_masses) & (curved | ~ordered)
+    own &= (discrete | point_masses) & (curved | ~ordered | unpooled)
     # With the rarest first, each stays close to the indicator that it was.
     rarest = np.argsort(np.where(own, sizes, np.inf), axis=1, kind="stable")
     rarest = rarest[:, : own.sum(axis=1).max(), None]

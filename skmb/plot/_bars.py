@@ -20,7 +20,12 @@ def draw_bars(
     check_top(top)
     # Stand-ins add next to nothing to the blanket, and would else come last.
     ranked = report.assign(stand_in=report["reason"].str.startswith("equivalent"))
-    rows = ranked.sort_values(["selected", "stand_in", column], ascending=False)
+    order = ["selected", "stand_in", column]
+    if "confidence" in report:
+        # A dropped column of many levels has bits by chance.
+        ranked["doubted"] = report["confidence"].where(~report["selected"])
+        order.insert(2, "doubted")
+    rows = ranked.sort_values(order, ascending=False)
     rows = rows[rows["reason"] != "never picked"].iloc[:top]
     notes = rows["reason"]
     if "confidence" in rows:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from skmb._columns import DISCRETE, Table
 from skmb._dask import (
@@ -18,6 +19,7 @@ from skmb._dask import (
     weigh,
 )
 from skmb._input import check_any_table
+from skmb._stats import MOST_UNPOOLED
 from skmb.selection._problem import Problem, check_varies
 
 
@@ -46,6 +48,10 @@ class DaskProblem(Problem):
         table = check_any_table(selector, X, reset=True)
         return table, read_target(selector, y), weights, None
 
+    @staticmethod
+    def _count_values(table: Any) -> pd.Series:
+        return table.partitions.map(Problem._count_values).reduce(_add_counts)
+
     def _with_weight_type(self) -> Problem:
         if self.weights is None:
             asked = self.weight_type
@@ -70,6 +76,10 @@ class DaskProblem(Problem):
         # A criterion's caches form cycles, and would hold on to the workers' memory.
         weakref.finalize(self, columns.shards.release)
         return columns, target
+
+
+def _add_counts(counts: list[pd.Series]) -> pd.Series:
+    return pd.concat(counts).groupby(level=0).sum().head(MOST_UNPOOLED)
 
 
 def _check_plain(y: Any) -> None:

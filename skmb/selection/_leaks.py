@@ -21,7 +21,7 @@ def warn_of_leak(columns: Columns, target: Columns, suspects: list[int]) -> None
         columns.table.label(j)
         for j in suspects
         for x, y in [(_exact(columns, j), _exact(target, i)) for i in places.tolist()]
-        if all(_settles(x[rows], y[rows], not columns.discrete[j]) for rows in samples)
+        if all(_settles(x[rows], y[rows], _has_levels(columns, j)) for rows in samples)
     ]
     if leaks:
         warnings.warn(
@@ -32,20 +32,25 @@ def warn_of_leak(columns: Columns, target: Columns, suspects: list[int]) -> None
         )
 
 
+def _has_levels(columns: Columns, j: int) -> bool:
+    """On a few rows any column counts as discrete, though no value repeats."""
+    return bool(columns.discrete[j] and 2 * columns.n_levels[j] <= columns.shape[0])
+
+
 def _exact(columns: Columns, j: int) -> np.ndarray:
     if columns.discrete[j]:
         return columns.codes(j)
     return np.nan_to_num(columns.values(j))
 
 
-def _settles(x: np.ndarray, y: np.ndarray, continuous: bool) -> bool:
+def _settles(x: np.ndarray, y: np.ndarray, has_levels: bool) -> bool:
     """Whether y is a function of x that a measurement would hardly be."""
     order = np.argsort(x)
     x, y = x[order], y[order]
     moves, steps = x[1:] != x[:-1], 1 * (y[1:] > y[:-1]) - (y[1:] < y[:-1])
     if steps[~moves].any():
         return False
-    if not continuous or (steps[moves] > 0).all() or (steps[moves] < 0).all():
+    if has_levels or (steps[moves] > 0).all() or (steps[moves] < 0).all():
         return True
     row_numbers = moves.all() and (np.rint(x) == x).all()
     few_changes = np.count_nonzero(steps) < min(len(set(y)), len(y) / LEAST_ROWS)

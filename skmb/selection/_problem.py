@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 
 from skmb._columns import (
@@ -34,6 +35,7 @@ from skmb._columns import (
     with_dates,
 )
 from skmb._search import FeatureGroups
+from skmb._stats import MOST_UNPOOLED
 from skmb.selection._feature_groups import read_feature_groups
 
 _TARGET_TYPES = {"auto": UNDECLARED, "discrete": DISCRETE, "continuous": CONTINUOUS}
@@ -94,7 +96,7 @@ class Problem:
             tuple(adjust_for),
             effective_n_jobs(selector.n_jobs),
         )
-        return problem._with_weight_type()
+        return problem._with_batches()._with_weight_type()
 
     @staticmethod
     def _check(
@@ -106,6 +108,23 @@ class Problem:
         warn_of_other_order(table, y=y, sample_weight=weights, groups=groups)
         weights = read_weights(weights, n_rows)
         return table, target, weights, check_groups(groups, n_rows)
+
+    def _with_batches(self) -> "Problem":
+        """Take whole numbers that repeat for levels, if they are adjusted for."""
+        declared = self.declared.copy()
+        for j in self.adjust_for:
+            column = self.table.take_columns(np.array([j]))
+            if declared[j] == UNDECLARED and column.column(0).kind == "number":
+                counts = self._count_values(column)
+                few = len(counts) < min(MOST_UNPOOLED, counts.sum() / 2)
+                if few and (counts.index == counts.index.round()).all():
+                    declared[j] = DISCRETE
+        return replace(self, declared=declared)
+
+    @staticmethod
+    def _count_values(table: Any) -> pd.Series:
+        """Count those of a table's one column, up to as many as can be adjusted for."""
+        return pd.Series(table.column(0).floats()).value_counts().head(MOST_UNPOOLED)
 
     def _with_weight_type(self) -> "Problem":
         features = np.flatnonzero(~self.excluded)
@@ -268,7 +287,7 @@ def _check_bounds(selector: Any, n_included: int, n_available: int) -> None:
     if least > n_available:
         raise ValueError(
             f"min_features={least}, but X has only {n_available} feature(s) that are "
-            "not excluded. Lower min_features."
+            "not excluded or adjusted for. Lower min_features."
         )
     if most is not None and least > most:
         raise ValueError(

@@ -28,18 +28,18 @@ from skmb.selection._grow_shrink import (
     GrowShrinkSelector,
     filled,
 )
-from skmb.selection._judge import (
-    Fold,
-    Judge,
-    Subset,
-    judges_of,
-    scorer_of,
-    unrouted_weights,
-)
 from skmb.selection._prepared import Prepared, criterion_name
 from skmb.selection._problem import Problem
 from skmb.selection._progress import run_tasks
 from skmb.selection._routing import route, router_of, unless_declined
+from skmb.selection._validation import (
+    Fold,
+    Subset,
+    Validator,
+    scorer_of,
+    unrouted_weights,
+    validators_of,
+)
 
 # By whether y holds classes or events, and whether there are groups.
 _SPLITTERS = {
@@ -212,13 +212,13 @@ class IAMBCV(GrowShrinkSelector):
         grid = thresholds(self.eps, prepared)
         longer = lengths(prepared, self.min_features, self.max_features)
         longer = longer if np.ndim(self.eps) == 0 else longer[:0]
-        judges = self._judges(problem, routed)
+        validators = self._validators(problem, routed)
         splitting = {"groups": groups, **(routed.splitter.split if routed else {})}
-        folds = self._folds(judges[0], splitting)
+        folds = self._folds(validators[0], splitting)
 
         context = self._init_callback_context(max_subtasks=len(folds) + 1)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
-        calls = (delayed(self._score_path)(judges, grid, longer, f) for f in folds)
+        calls = (delayed(self._score_path)(validators, grid, longer, f) for f in folds)
         paths = []
         for path in run_tasks(self, context, "fold", calls, len(folds)):
             paths.append(path)
@@ -242,8 +242,8 @@ class IAMBCV(GrowShrinkSelector):
         by_length = scores[:, order], sizes.mean(axis=0)[order]
         # If the default model does better without members that hold the false
         # discovery rate, it has overfitted a faint signal that another model can use.
-        told = (self.estimator, self.scoring, self.alpha) != (None, None, "auto")
-        best = order[choose(*by_length, len(longer), n_folds, told)]
+        may_win = (self.estimator, self.scoring, self.alpha) != (None, None, "auto")
+        best = order[choose(*by_length, len(longer), n_folds, may_win)]
         self.eps_, self.min_features_ = float(eps[best]), int(least[best])
 
         refit = context.subcontext(task_name="refit", max_subtasks=None)
@@ -292,7 +292,7 @@ class IAMBCV(GrowShrinkSelector):
         )
         return replace(problem, groups=None)
 
-    def _judges(self, problem: Problem, routed: Any) -> list[Judge]:
+    def _validators(self, problem: Problem, routed: Any) -> list[Validator]:
         weights, scorer = problem.weights, scorer_of(self.estimator, self.scoring)
         if self.estimator is None:
             fitting = {"sample_weight": problem.evidence_weights()}
@@ -304,22 +304,22 @@ class IAMBCV(GrowShrinkSelector):
             scoring = routed.scorer.score
         else:
             scoring = unrouted_weights(scorer, weights)
-        return judges_of(problem, self.estimator, self.scoring, fitting, scoring)
+        return validators_of(problem, self.estimator, self.scoring, fitting, scoring)
 
-    def _folds(self, judge: Judge, params: dict[str, Any]) -> list[Fold]:
+    def _folds(self, validator: Validator, params: dict[str, Any]) -> list[Fold]:
         cv = 5 if self.cv is None else self.cv
-        y: Any = judge.y
+        y: Any = validator.y
         if isinstance(cv, Integral):
-            y, copies = judge.strata, judge.problem.copies
+            y, copies = validator.strata, validator.problem.copies
             if params["groups"] is None and copies is not None:
                 params = {**params, "groups": copies.units}
             splitter = _SPLITTERS[y is not None, params["groups"] is not None]
             # Rows often come sorted, and folds of neighbors would then test the drift.
             cv = splitter(cv, shuffle=True, random_state=self.random_state)
         # Splits may come as lists or masks.
-        rows, others = np.arange(len(judge.y)), dict(params)
+        rows, others = np.arange(len(validator.y)), dict(params)
         splits = check_cv(cv).split(
-            judge.problem.table.native, y, others.pop("groups"), **others
+            validator.problem.table.native, y, others.pop("groups"), **others
         )
         folds = [(rows[train], rows[test]) for train, test in splits]
         if not folds:
@@ -331,15 +331,17 @@ class IAMBCV(GrowShrinkSelector):
 
     def _score_path(
         self,
-        judges: list[Judge],
+        validators: list[Validator],
         grid: np.ndarray,
         longer: np.ndarray,
         fold: Fold,
     ) -> np.ndarray:
         """Return one fold's scores and numbers of features, at each setting."""
         train, test = fold
-        subsets = self._path(judges[0].problem.take_rows(train), grid, longer)
-        found = [judge.scores(dict.fromkeys(subsets), fold) for judge in judges]
+        subsets = self._path(validators[0].problem.take_rows(train), grid, longer)
+        found = [
+            validator.scores(dict.fromkeys(subsets), fold) for validator in validators
+        ]
         scores = np.mean([[own[s] for s in subsets] for own in found], axis=0)
         if not np.isfinite(scores).all():
             raise ValueError(

@@ -1,5 +1,6 @@
 """Columns that every test and ranking conditions on."""
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -57,6 +58,20 @@ def test_a_ranking_takes_no_more_such_genes_than_chance(how, classes):
         assert (kept.sum(), kept[300]) == (20, how == "include")
         counts.append(kept[:30].sum())
     assert np.mean(counts) <= 19 * 30 / 299 + 1  # Within one of chance.
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_batches_may_be_numbered(lazy):
+    X, y = batches(0, 1000, 60, 100)
+    X = X.astype({"batch": int}).iloc[:, [*range(10), 99, 100]]
+    data = (dd.from_pandas(each, 3) if lazy else each for each in (X, y))
+    assert IAMB(adjust_for="batch", fdr=0.01).fit(*data).blanket_ == ["g99"]
+
+
+def test_a_ranking_knows_numbered_batches():
+    X, y = batches(0, 400, 20, 100)
+    selector = IAMB(adjust_for="batch", n_features_to_select=10)
+    assert selector.fit(X.astype({"batch": int}), y).get_support()[:10].sum() <= 2
 
 
 def test_what_cannot_be_done_is_an_error():

@@ -85,3 +85,15 @@ def test_the_order_of_the_rows_changes_no_ranking(rng):
     orders = (rng.permutation(300) for _ in range(4))
     selector = IAMB(n_features_to_select=6)
     assert len({(*selector.fit(X.iloc[o], y.iloc[o]).blanket_,) for o in orders}) == 1
+
+
+def test_a_few_rows_without_ties_are_no_leak(rng):
+    X = normal(rng, "abcd", 30)
+    with warnings.catch_warnings(action="error"):
+        assert IAMB().fit(X, 3 * X["a"] + rng.normal(size=30)).blanket_[0] == "a"
+
+
+def test_the_effect_is_that_on_the_target_that_a_member_bears_on(rng):
+    X = normal(rng, "abcd")
+    y = X * [1, 1, -1, -1] + rng.normal(size=X.shape)
+    assert IAMB().fit(X, y).report()["effect"].tolist() == ["rises"] * 2 + ["falls"] * 2

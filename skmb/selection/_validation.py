@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from skmb._columns import DISCRETE, Table, encode, read_table
 from skmb._ranking import N_BINS, Pool
+from skmb._regression import Kinds, Part
 from skmb._sklearn import BaseSearchCV, scorer_takes_weights, take_metadata
 from skmb.exceptions import InputWarning
 from skmb.selection._default_models import (
@@ -28,9 +29,18 @@ Subset = tuple[int, ...]
 Fold = tuple[np.ndarray, np.ndarray]
 """The training rows and the test rows."""
 
+_OF_COLUMNS = (
+    "IAMBCV gave its estimator the columns {} as they are in X. If it cannot take "
+    "text, dates or NaN, put an encoder before it in a Pipeline, or use estimator=None."
+)
+_OF_WEIGHTS = (
+    "IAMBCV gave sample_weight to its estimator. Use one that takes weights, or enable "
+    "metadata routing and say which steps want them."
+)
+
 
 @dataclass(frozen=True)
-class Judge:
+class Validator:
     """A model and a scorer. Without an `estimator`, the model takes any column."""
 
     problem: Problem
@@ -79,9 +89,9 @@ class Judge:
                     found[subset] = score(model, self.scorer, X, fitting)
                 except (TypeError, ValueError) as error:
                     error.add_note(
-                        f"IAMBCV gave its estimator the columns {X.names or [*subset]} "
-                        "as they are in X. If it cannot take text, dates or NaN, put "
-                        "an encoder before it in a Pipeline, or use estimator=None."
+                        _OF_WEIGHTS
+                        if "sample_weight" in str(error)
+                        else _OF_COLUMNS.format(X.names or [*subset])
                     )
                     raise
         # A survival model may score by a loss, which no concordance can stand beside.
@@ -101,7 +111,8 @@ class Judge:
         table, declared = self.problem.table, self.problem.declared[features]
         columns = encode(table.take_columns(features), declared, None, N_BINS)
         weights = self.fit_params.get("sample_weight", columns.row_weights)
-        return Pool.of_all(columns, weights)
+        part = Part(columns, None, weights, columns.study)
+        return Pool.of(part, Kinds.of(columns), np.arange(len(features)))
 
     def _default(self, pool: Pool) -> Any:
         if self.problem.survival:
@@ -131,37 +142,39 @@ class Judge:
         return clone(model), self.scorer
 
 
-def judges_of(
+def validators_of(
     problem: Problem,
     estimator: Any,
     scoring: Any,
     fit_params: dict[str, Any],
     score_params: dict[str, Any],
-) -> list[Judge]:
-    """Return one judge; but for the default model, one for each of several targets."""
+) -> list[Validator]:
+    """Return one; but for the default model, one for each of several targets."""
     target, scorer = problem.target, scorer_of(estimator, scoring)
     params = fit_params, score_params
-    judge = Judge(problem, estimator, scoring, scorer, target.native, False, *params)
+    validator = Validator(
+        problem, estimator, scoring, scorer, target.native, False, *params
+    )
     if problem.survival:
-        return [judge]
+        return [validator]
     if estimator is not None:
         y = _labels(target) if target.shape[1] == 1 else target.export("default")
-        return [replace(judge, y=y, classifies=is_classifier(estimator))]
-    judges = []
+        return [replace(validator, y=y, classifies=is_classifier(estimator))]
+    validators = []
     for j in range(target.shape[1]):
         own = target.take_columns(np.array([j]))
         classes = _holds_classes(own, problem.declared_target)
         if not classes or (scoring and _scores_numbers(scorer)):
-            judges.append(replace(judge, y=own.column(0).floats()))
+            validators.append(replace(validator, y=own.column(0).floats()))
         elif scoring is None:
             # Codes serve labels of any type. A user's scorer may name a label, though.
             codes = np.unique(own.column(0).values, return_inverse=True)[1]
-            judges.append(
-                replace(judge, scorer=neg_brier_score, y=codes, classifies=True)
+            validators.append(
+                replace(validator, scorer=neg_brier_score, y=codes, classifies=True)
             )
         else:
-            judges.append(replace(judge, y=_labels(own), classifies=True))
-    return judges
+            validators.append(replace(validator, y=_labels(own), classifies=True))
+    return validators
 
 
 def scorer_of(estimator: Any, scoring: Any) -> Callable[..., float]:
