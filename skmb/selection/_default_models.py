@@ -12,7 +12,7 @@ from skmb._columns import SurvivalTable, label_order
 from skmb._ranking import Pool, Trees
 from skmb._stats import Cox, Gaussian, Likelihood, Multinomial
 
-_N_TREES, _RATE, _MOST_LEAVES = 20, 0.45, 16
+_N_TREES, _RATE, _MOST_LEAVES = 30, 0.3, 16
 # A leaf's step is shrunk as by so many more rows. On a small table the columns were
 # chosen to fit these very rows, and a bolder model would score below a constant.
 _RIDGE_ROWS = 300
