@@ -67,7 +67,10 @@ class Rounds(SchedulerPlugin):
 
     def update_graph(self, scheduler, *, tasks, **_) -> None:
         self.n_rounds += 1
-        self.n_reads += any("read-" in str(key) for key in tasks)
+        self.n_reads += any(
+            "read-" in str(key) and scheduler.tasks[key].state != "memory"
+            for key in tasks
+        )
 
 
 class Meter:

@@ -56,7 +56,7 @@ class Regression(Criterion):
         self._errors = cache(self._errors_of_screen)
         self._complete: dict[Model, Model] = {}
         null = partial(Null.of, sample, interactions=interactions)
-        self._null = lru_cache(4)(partial(null, linear=members.linear))
+        self._null = lru_cache(2 * _FEW)(partial(null, linear=members.linear))
         self._interactions, study = interactions, sample.target.study
         self._left_out = cache(self._refit_without)
         self._product_weight = component_weights()[PRODUCTS]

@@ -15,7 +15,7 @@ from skmb._regression import Part, sample_of
 from skmb._threads import add_up
 
 # A design takes hundreds of bytes a row, so it is never built for a whole partition.
-_ROWS_A_PART = 2**13
+_ROWS_A_PART = 2**14
 # Beyond this many, a round's sums take longer to send than a further round.
 _MOST_SUMS = 2**17
 # What one worker gathers for `some`, which may turn each cell into several floats.

@@ -149,12 +149,14 @@ class Model:
     def without(self, features: set[int]) -> "Model":
         """Return the model of the other members, still to be fitted."""
         kept = np.delete(np.arange(len(self.gram)), self.places_of(features))
-        return self.at(
-            self.coefficients[:, kept],
+        rest = replace(
+            self,
             factors={m: f for m, f in self.factors.items() if m not in features},
             terms=tuple(each for each in self.terms if not each.features & features),
             gram=self.gram[np.ix_(kept, kept)],
         )
+        # The start is the nearest predictor: from afar, Newton overshoots rare levels.
+        return rest.at(rest.slopes(self.coefficients @ self.gram[:, kept]))
 
     def unique(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return what the terms at `places` alone span, and their effects along it.
