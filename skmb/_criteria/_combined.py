@@ -20,6 +20,8 @@ _TABLE_WEIGHT = 0.3
 # An order of no more levels than this says little that a table misses.
 _FEW_LEVELS = 3
 
+_Ask = Callable[[np.ndarray], Any]
+
 
 class CombinedCriterion(Criterion):
     """Joins two tests: the additive one with interactions, and the table test.
@@ -56,10 +58,7 @@ class CombinedCriterion(Criterion):
         return self._scan(candidates, given, partial(self._model.scan, given=given))
 
     def _scan(
-        self,
-        candidates: np.ndarray,
-        given: Sequence[int],
-        ask_model: Callable[[np.ndarray], Evidence],
+        self, candidates: np.ndarray, given: Sequence[int], ask_model: _Ask
     ) -> Evidence:
         counted = self._counted[candidates] & self._counted[list(given)].all()
         if not counted.any():
@@ -131,7 +130,7 @@ class CombinedCriterion(Criterion):
         features: np.ndarray,
         n_groups: np.ndarray | int,
         counted: np.ndarray,
-        ask_model: Callable[[np.ndarray], Any],
+        ask_model: _Ask,
     ) -> Evidence:
         """Join the `table` test of the `counted` features with the model's of all."""
         ample, unsure = self._ample(features, n_groups), ~counted

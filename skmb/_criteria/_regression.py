@@ -215,8 +215,7 @@ class Regression(Criterion):
         model = self._refined(self._model(tuple(members)))
         places = [model.places_of({member}) for member in members]
         both = np.array([model.wald(own) for own in places]).T
-        n_free = max(model.n_outputs - 1, 1)
-        dof = n_free * np.array([(1, len(own)) for own in places]).T
+        dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
         tails = log_tail(both * max(1 - len(model.gram) / self._n, 0), dof)
         line = component_weights()[LINE]
         deviances, log_p = both[1], log_tail_of_any(tails, np.c_[[line, 1 - line]])

@@ -84,12 +84,7 @@ def _scarcity(n_rows: float) -> float:
 
 
 def _eliminate(
-    pool: Pool,
-    part: Part,
-    joint: Joint,
-    linear: np.ndarray,
-    fixed: np.ndarray,
-    k: int,
+    pool: Pool, part: Part, joint: Joint, linear: np.ndarray, fixed: np.ndarray, k: int
 ) -> np.ndarray:
     """Return the places in `pool` that are not `fixed`, best first."""
     rng, halves = np.random.default_rng(0), bags(pool, part)

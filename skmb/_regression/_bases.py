@@ -141,6 +141,9 @@ class ValueBatch:
         return sparse.vstack(shifted), np.array(offsets)
 
 
+Batch = TableBatch | ValueBatch
+
+
 class Bases:
     """Every feature's terms. One that adds nothing to those before it is left out.
 
@@ -153,7 +156,7 @@ class Bases:
     def __init__(self, sample: Sample, linear: bool = False) -> None:
         columns = sample.columns
         features = np.flatnonzero(~columns.constant)
-        self.batches: list[TableBatch | ValueBatch] = []
+        self.batches: list[Batch] = []
         if linear and len(continuous := features[~columns.discrete[features]]):
             self.batches.append(ValueBatch(sample, continuous))
         self.batches += _tabulate(sample, Kinds.of(columns), features, linear)

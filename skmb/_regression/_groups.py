@@ -6,7 +6,7 @@ It needs the rows in memory.
 import numpy as np
 from scipy import sparse
 
-from skmb._regression._bases import TableBatch, ValueBatch
+from skmb._regression._bases import Batch
 from skmb._regression._null import Null
 from skmb._regression._sample import Part
 from skmb._stats import cumulant_ratios, power_sums
@@ -36,7 +36,7 @@ def _intraclass(values: np.ndarray, part: Part) -> np.ndarray:
     return np.clip(found, 0, 1 - 1e-6)
 
 
-def intraclass_of(batch: TableBatch | ValueBatch, part: Part) -> np.ndarray:
+def intraclass_of(batch: Batch, part: Part) -> np.ndarray:
     """Return that of each feature's first term."""
     firsts = (batch.terms(i).evaluate(part)[0] for i in range(len(batch.features)))
     return np.array([_intraclass(each * part.weights, part) for each in firsts])

@@ -91,7 +91,7 @@ class Null:
         left = max(n - rank * effect / n, 1) / n
         deviations = np.sqrt(covariance.diagonal() + 1e-300)
         correlation = covariance / deviations / deviations[:, None]
-        decorrelation = gram_schmidt(correlation, COLLINEAR)
+        decorrelation, study = gram_schmidt(correlation, COLLINEAR), sample.target.study
         return cls(
             model,
             modifiers,
@@ -102,7 +102,7 @@ class Null:
             cumulant_ratios(powers, n),
             decorrelation[decorrelation.any(axis=1)],
             linear,
-            sample.target.study.importance or sample.target.study.survival,
+            study.importance or study.survival,
         )
 
     @property

@@ -47,9 +47,7 @@ class Part:
     weights: np.ndarray
     study: Study
     n_threads: int = 1
-    _kept: WeakKeyDictionary[Any, dict[str, Any]] = field(
-        default_factory=WeakKeyDictionary
-    )
+    _kept: WeakKeyDictionary[Any, Any] = field(default_factory=WeakKeyDictionary)
     _latest: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
 
     @cached_property

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from skmb._regression._bases import Bases, TableBatch, ValueBatch
+from skmb._regression._bases import Bases, Batch
 from skmb._regression._design import Store
 from skmb._regression._groups import design_effects, intraclass_of
 from skmb._regression._model import Model
@@ -148,10 +148,7 @@ class Screen:
 
 
 def _sums(
-    null: Null | None,
-    new: list[Terms],
-    batches: list[TableBatch | ValueBatch],
-    part: Part,
+    null: Null | None, new: list[Terms], batches: list[Batch], part: Part
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each term's variances, scores and products with the `new` terms."""
     stacked = [each.evaluate(part) * part.weights for each in new]

@@ -52,6 +52,12 @@ def fitted(X, y, weights=None):
     return sample, members.bases, model
 
 
+def test_least_squares_without_a_member_starts_at_its_solution():
+    sample, _, model = fitted(*mixed())
+    start = model.without({0})
+    assert start.fit(sample).coefficients == pytest.approx(start.coefficients, abs=1e-4)
+
+
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_screen_agrees_with_the_confirming_fit(target, weighted):
