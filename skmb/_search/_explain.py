@@ -48,7 +48,9 @@ def explain(
     reasons = _reasons(evidence, alone, dropped, members, rules, steps)
 
     # A group is one candidate, for which its first feature speaks.
-    candidates = np.array([group[0] for group in rules.groups.among(dropped)], int)
+    grouped = rules.groups.sizes(dropped) > 1
+    firsts = [group[0] for group in rules.groups.among(dropped[grouped])]
+    candidates = np.union1d(dropped[~grouped], np.array(firsts, int))
     redundant = reasons[candidates] == "redundant"
     in_place = {}
     for member, *_ in rules.groups.among(j for j in members if j in pool):
