@@ -39,7 +39,9 @@ class PartitionedColumns:
     @property
     def kept(self) -> Partitions:
         """The shards that the workers keep, with the weights of these columns."""
-        kept = self.shards.kept
+        return self.weighted(self.shards.kept)
+
+    def weighted(self, kept: Partitions) -> Partitions:
         return kept if self.discounted is None else kept.map(_discount, self.discounted)
 
     def as_repeats(self) -> "PartitionedColumns":

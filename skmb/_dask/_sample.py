@@ -11,7 +11,7 @@ from skmb._columns import Study
 from skmb._dask._encoded import PartitionedColumns
 from skmb._dask._lockstep import Lockstep
 from skmb._dask._shards import Shard
-from skmb._regression import Part, sample_of
+from skmb._regression import Model, Null, Part, sample_of
 from skmb._threads import add_up
 
 # A design takes hundreds of bytes a row, so it is never built for a whole partition.
@@ -69,7 +69,25 @@ class PartitionedSample:
 
 
 def _round(columns: PartitionedColumns, study: Study, calls: list[Call]) -> Any:
-    return columns.kept.map(_totals, calls, study).reduce(add_up)
+    read = [_features_of(arguments) for _, arguments in calls]
+    # A call that names no column may read any.
+    kept = (
+        columns.shards.having(set().union(*read)) if all(read) else columns.shards.kept
+    )
+    return columns.weighted(kept).map(_totals, calls, study).reduce(add_up)
+
+
+def _features_of(argument: Any) -> set[int]:
+    """Return the columns of the models, terms and batches that `argument` holds."""
+    if isinstance(argument, Null):
+        return _features_of(argument.model)
+    if isinstance(argument, Model):
+        return {*argument.factors, *_features_of(argument.terms)}
+    if hasattr(argument, "features"):
+        return {*map(int, argument.features)}
+    if isinstance(argument, list | tuple):
+        return set().union(*map(_features_of, argument))
+    return set()
 
 
 def _totals(calls: list[Call], study: Study, shard: Shard) -> Any:

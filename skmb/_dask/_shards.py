@@ -13,6 +13,8 @@ from skmb._dask._summary import floats
 
 # Whenever the table is read, the values of this many likely members are kept too.
 _N_SPARE = 8
+# Rounds that read at most this share of the columns get a copy of those alone.
+_NARROW = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,13 @@ class Block(Codes):
         wide = {j: codes[rows] for j, codes in self.wide.items()}
         held = {j: values[rows] for j, values in self.held.items()}
         return replace(self, matrix=self.matrix[rows], wide=wide, held=held)
+
+    def only(self, features: frozenset[int]) -> "Block":
+        """Return a block that has just the `codes` and `values` of these columns."""
+        wide = {j: self.wide.get(j, self.matrix[:, j]).copy() for j in features}
+        held = {j: self.held[j] for j in features & self.held.keys()}
+        empty = np.empty((len(self.matrix), 0), np.uint8)
+        return replace(self, matrix=empty, wide=wide, held=held)
 
     @staticmethod
     def join(blocks: "Sequence[Block]") -> "Block":
@@ -104,9 +113,10 @@ class Shards:
     ) -> None:
         self._rows, self._encoders, self._continuous = rows, encoders, continuous
         self._needed: set[int] = set()
-        self._likely = np.flatnonzero(continuous)
+        self._likely = np.arange(len(continuous))
         self._held: frozenset[int] = frozenset()
         self._kept: Partitions | None = None
+        self._narrow: tuple[frozenset[int], Partitions] | None = None
 
     def read(self, held: Iterable[int]) -> Partitions:
         """Return shards that come straight from the table, and are not kept."""
@@ -115,10 +125,27 @@ class Shards:
     @property
     def kept(self) -> Partitions:
         if self._kept is None:
-            spare = [j for j in self._likely.tolist() if j not in self._needed]
+            likely = self._likely[self._continuous[self._likely]].tolist()
+            spare = [j for j in likely if j not in self._needed]
             self._held = frozenset([*self._needed, *spare[:_N_SPARE]])
             self._kept = self.read(self._held).cached()
         return self._kept
+
+    def having(self, features: set[int]) -> Partitions:
+        """Return kept shards with at least these columns.
+
+        Most rounds read only the members. If the workers have spilled the codes of
+        all columns, to load those would take longer than the round itself.
+        """
+        if self._narrow is None or not features <= self._narrow[0]:
+            wanted = frozenset([*features, *self._likely[:_N_SPARE].tolist()])
+            if len(wanted) > _NARROW * len(self._continuous):
+                return self.kept
+            share = len(wanted) / len(self._continuous)
+            narrow = self.kept.map(_only, wanted)
+            narrow = replace(narrow, cached_bytes=self._rows.cached_bytes * share)
+            self._narrow = wanted, narrow.cached()
+        return self._narrow[1]
 
     def hold(self, features: Iterable[int]) -> None:
         """Have the values of those that are continuous in `kept` from now on."""
@@ -127,11 +154,15 @@ class Shards:
             self.release()
 
     def release(self) -> None:
-        self._kept = None
+        self._kept = self._narrow = None
 
     def expect(self, features: np.ndarray) -> None:
-        """Note which features may be held next, the likeliest first."""
-        self._likely = features[self._continuous[features]]
+        """Note which features may be wanted next, the likeliest first."""
+        self._likely = features
+
+
+def _only(features: frozenset[int], shard: Shard) -> Shard:
+    return shard._replace(columns=shard.columns.only(features))
 
 
 def _encode(

@@ -194,3 +194,21 @@ def test_confidence_and_adjust_for(mixed, cut):
     found = assert_same(IAMB(adjust_for="text", max_features=3), map(cut, data), data)
     assert found.equivalents_["flag"] == ["copy"]
     assert found.report().loc["text", "reason"] == "adjusted for"
+
+
+def test_rounds_of_a_wide_table_read_only_the_columns_that_they_need(cut, monkeypatch):
+    rng, widths = np.random.default_rng(0), []
+    X = pd.DataFrame(rng.normal(size=(1000, 100)).round(1)).add_prefix("x")
+    X["town"] = rng.choice([*"abc"], 1000)
+    y = X["x70"] + X["x90"] ** 2 + (X["town"] == "a") + rng.normal(size=1000) > 1
+    part = _sample._part
+
+    def noting(study, shard):
+        widths.append(shard.columns.matrix.shape[1])
+        return part(study, shard)
+
+    monkeypatch.setattr(_sample, "_part", noting)
+    found = IAMB(fdr=0.01).fit(cut(X), cut(y))
+    assert found.scores_ == pytest.approx(IAMB(fdr=0.01).fit(X, y).scores_, abs=1e-4)
+    assert set(found.blanket_) == {"x70", "x90", "town"}
+    assert widths.count(0) > widths.count(101) > 0
