@@ -64,13 +64,13 @@ def loopback_bytes() -> int:
 
 class Rounds(SchedulerPlugin):
     n_rounds = n_reads = 0
+    seen = frozenset()
 
     def update_graph(self, scheduler, *, tasks, **_) -> None:
         self.n_rounds += 1
-        self.n_reads += any(
-            "read-" in str(key) and scheduler.tasks[key].state != "memory"
-            for key in tasks
-        )
+        # A round that merely waits for a read is not one itself.
+        new = {key for key in tasks if "read-" in str(key)} - self.seen
+        self.n_reads, self.seen = self.n_reads + bool(new), self.seen | new
 
 
 class Meter:

@@ -174,8 +174,9 @@ def _all_numbers(objects: np.ndarray) -> bool:
 
 def _labels(codes: np.ndarray, labels: Any, ranked: bool = False) -> Column:
     # Ties between levels go by their codes, which must not follow the order of rows.
-    if not ranked and (np.diff(order := label_order(labels)) < 0).any():
-        codes = np.append(order.argsort(), -1).astype(codes.dtype)[codes]
+    if not ranked and not getattr(labels, "is_monotonic_increasing", False):
+        order = label_order(labels)
+        codes = np.append(order.argsort(), -1).astype(codes.dtype).take(codes)
         labels = labels[order]
     missing = codes < 0 if codes.min(initial=0) < 0 else None
     return Column("label", codes, missing, labels, ranked)
