@@ -139,10 +139,11 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
             passes[stand_in], "search ended", "redundant"
         )
         passing = np.isin(found.reasons, ["informative", "search ended"])
-        reasons = found.reasons
-        reasons[passing] = "outranked"
-        reasons[added] = np.where(passing[added], "informative", "n_features_to_select")
-        found = replace(found, members=members, reasons=reasons, equivalents={})
+        found.reasons[passing] = "outranked"
+        found.reasons[added] = np.where(
+            passing[added], "informative", "n_features_to_select"
+        )
+        found = replace(found, members=members, equivalents={})
         self._conclude(prepared, rules, steps, passed, found)
 
     def _conclude(
