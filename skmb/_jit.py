@@ -40,6 +40,11 @@ def lean_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     return kernel(function, _nrt=False)
 
 
+def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a `lean_kernel` that may add up in any order, and so several at once."""
+    return kernel(function, _nrt=False, fastmath={"reassoc", "contract"})
+
+
 def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` into the kernels that call it. From Python it is not."""
     return register_jitable(**_OPTIONS)(function)

@@ -9,7 +9,13 @@ from skmb._regression._null import Null
 from skmb._regression._sample import Part, Sample
 from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
-from skmb._stats import cumulant_ratios, gram_schmidt, power_sums, spline_terms
+from skmb._stats import (
+    cumulant_ratios,
+    gram_schmidt,
+    power_sums,
+    row_products,
+    spline_terms,
+)
 
 
 class _Link(Terms):
@@ -85,7 +91,7 @@ def _products(
     """Return the terms' products with each other and with the design."""
     rows = _rows(terms, part)
     weighted = rows * part.weights
-    return weighted @ rows.T, model.design(part).times(weighted)
+    return row_products(weighted, rows), model.design(part).times(weighted)
 
 
 def _residuals(
@@ -111,9 +117,9 @@ def _sums(
     x, rows = _residuals(null.model, terms, whitener, slopes, part), null.rows(part)
     shape, flat = (len(x), *rows.expected.shape), (-1, len(part.weights))
     return (
-        (x @ rows.responses.reshape(flat).T).reshape(shape),
-        ((x * x) @ rows.variances.reshape(flat).T).reshape(shape),
+        row_products(x, rows.responses.reshape(flat)).reshape(shape),
+        row_products(x * x, rows.variances.reshape(flat)).reshape(shape),
         rows.expected,
-        (x * rows.variances[0].sum(axis=0)) @ x.T,
+        row_products(x * rows.variances[0].sum(axis=0), x),
         power_sums(x, part.repeats),
     )

@@ -2,11 +2,13 @@
 
 import weakref
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from skmb._regression._sample import Part
 from skmb._regression._terms import Tabulated, Terms
+from skmb._stats import row_products, row_sums
 
 # More terms of one feature than this are quicker to sum by its codes than to spell out.
 _MOST_SPELLED = 12
@@ -18,8 +20,8 @@ class Store:
     Models that share terms share these rows. No view of them may leave this class.
     """
 
-    def __init__(self, width: int) -> None:
-        self._rows = np.empty((0, width))
+    def __init__(self, width: int, dtype: type = np.float64) -> None:
+        self._rows: np.ndarray = np.empty((0, width), dtype)
         self._places: dict[Terms, range] = {}
 
     def lacking(self, terms: Sequence[Terms]) -> list[Terms]:
@@ -40,7 +42,7 @@ class Store:
 
     def times(self, places: np.ndarray, variables: np.ndarray) -> np.ndarray:
         """Return ``variables @ self.take(places).T``, with no copy of the rows."""
-        return (variables @ self._rows[: places.max(initial=0) + 1].T)[:, places]
+        return row_products(variables, self._rows[: places.max() + 1])[:, places]
 
     def combined(
         self, places: np.ndarray, coefficients: np.ndarray, columns: slice = slice(None)
@@ -48,7 +50,7 @@ class Store:
         """Return ``coefficients @ self.take(places)``, with no copy of the rows."""
         spread = np.zeros((len(coefficients), places.max(initial=0) + 1))
         spread[:, places] = coefficients
-        return spread @ self._rows[: spread.shape[1], columns]
+        return row_sums(spread, self._rows[: spread.shape[1], columns])
 
 
 class Design:
@@ -65,14 +67,11 @@ class Design:
             else:
                 spelled.append(each)
                 positions += range(start, self._size)
-        self._store = part.keep_latest("store", None, lambda: Store(len(part.weights)))
+        empty = partial(Store, len(part.weights), part.precision)
+        self._store = part.keep_latest("store", None, empty)
         for each in self._store.lacking(spelled):
             self._store.add(each, each.evaluate(part))
         self._spelled, self._places = np.array(positions), self._store.places(spelled)
-
-    @classmethod
-    def of(cls, terms: tuple[Terms, ...], part: Part) -> "Design":
-        return part.keep_latest("design", terms, lambda: cls(terms, part))
 
     def rows(self, start: int = 0) -> np.ndarray:
         """Spell out the terms from this one on."""

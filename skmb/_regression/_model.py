@@ -71,7 +71,7 @@ class Model:
         return products @ self.whitener.T @ self.whitener
 
     def design(self, part: Part) -> Design:
-        return Design.of(self.terms, part)
+        return part.keep_latest("design", self.terms, lambda: Design(self.terms, part))
 
     def predictors(self, part: Part) -> np.ndarray:
         return self._evaluated(part)[0]

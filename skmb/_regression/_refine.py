@@ -5,7 +5,7 @@ standing in for that function.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import groupby
 
@@ -13,14 +13,13 @@ import numpy as np
 
 from skmb._regression._members import Members
 from skmb._regression._model import Model
-from skmb._regression._null import modifier_rows, modifiers_of
+from skmb._regression._null import COLLINEAR, modifier_rows, modifiers_of
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Product, Tabulated, Terms
-from skmb._stats import log_tail
+from skmb._stats import gram_schmidt, log_tail, row_products
 
 # The level at which terms are taken. The products share it.
 _ALPHA = 0.01
-_FACTORS_AT_ONCE = 16
 
 
 def extend(sample: Sample, members: Members, model: Model, feature: int) -> Model:
@@ -41,7 +40,7 @@ def extend(sample: Sample, members: Members, model: Model, feature: int) -> Mode
 
 
 def refine(
-    sample: Sample, members: Members, model: Model, among: Iterable[int]
+    sample: Sample, members: Members, model: Model, among: Collection[int]
 ) -> Model:
     """Add and fit, round by round, what y needs of the members `among`."""
     while not members.linear and not model.is_exact and len(model.gram) < model.n:
@@ -52,7 +51,7 @@ def refine(
 
 
 def _wanted(
-    sample: Sample, members: Members, model: Model, among: Iterable[int]
+    sample: Sample, members: Members, model: Model, among: Collection[int]
 ) -> list[Terms]:
     """Return the absent terms whose score tests pass."""
     present, taken = set(model.terms), {each.features for each in model.terms}
@@ -68,9 +67,19 @@ def _wanted(
     places = [place for features, place in pairs.items() if features not in taken]
     if not blocks and not places:
         return []
-    asked = model, blocks, modifiers, factors if places else []
-    (squares, spreads), of_blocks, of_products = sample.total(_scores, *asked)
+    # A new member may have passed for what the design leaves of its curve. Unless the
+    # model takes that, each near copy of it passes for the same.
+    new = [b for b in blocks if b is not members[b.cells.feature].broken_line]
+    (squares, spreads), of_blocks, of_products, shared = sample.total(
+        _scores,
+        model,
+        blocks,
+        new if len(among) == 1 else [],
+        factors if places else [],
+    )
     q = model.n_outputs
+    if size := len(shared):
+        of_blocks[: size - q, :q] = _beyond(model, of_blocks[: size - q, :q], shared)
     dispersions = np.maximum(squares / spreads, 0 if model.has_dispersion else 1)
     # The residuals of several classes add up to 0, and so have one direction less.
     dof = max(q - 1, 1)
@@ -99,6 +108,17 @@ def _wanted(
     return found
 
 
+def _beyond(model: Model, scores: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """Return the `scores` that terms have once the design is taken out of them.
+
+    `shared` has the design's products with those terms, and then with the residuals.
+    """
+    size = len(scores)
+    explained = model.slopes(shared[:size]) @ shared.T
+    left = np.eye(size) - explained[:, :size] / model.n
+    return gram_schmidt(left, COLLINEAR) @ (scores - explained[:, size:])
+
+
 def _shapes(terms: Tabulated, effects: np.ndarray, count: int) -> Tabulated:
     """Return the combinations of `terms` that hold most of the outputs' `effects`."""
     directions = np.linalg.svd(effects, full_matrices=False).Vh[:count]
@@ -108,16 +128,17 @@ def _shapes(terms: Tabulated, effects: np.ndarray, count: int) -> Tabulated:
 def _scores(
     model: Model,
     blocks: list[Tabulated],
-    modifiers: tuple[Terms, ...],
+    new: list[Tabulated],
     factors: list[Terms],
     part: Part,
 ) -> tuple[np.ndarray, ...]:
     """Return the residuals' squares and variances, then those of blocks and products.
 
-    These have each output's score along their last axis, and then its variance.
+    These have each output's score along their last axis, and then its variance. Last
+    comes what `_beyond` needs for the `new` blocks.
     """
     _, residuals, curvatures = model.derivatives(part)
-    spreads, (q, n) = curvatures * (part.weights / part.repeats), residuals.shape
+    spreads, q = curvatures * (part.weights / part.repeats), len(residuals)
     both = np.vstack([residuals, spreads])
     scores, variances = [np.empty((q, 0))], [np.empty((q, 0))]
     for cells, own in groupby(blocks, lambda block: block.cells):
@@ -127,14 +148,15 @@ def _scores(
         variances.append(sums[q:] @ (table * table))
     of_blocks = np.vstack([np.hstack(scores), np.hstack(variances)]).T
 
-    of_products = [np.empty((len(modifiers), 0, 2 * q))]
-    first, squares = (each[1:, None] for each in modifier_rows(modifiers, part))
-    sides = (first * residuals).reshape(-1, n), (squares * spreads).reshape(-1, n)
-    for start in range(0, len(factors), _FACTORS_AT_ONCE):
-        some = factors[start : start + _FACTORS_AT_ONCE]
-        second = np.concatenate([factor.evaluate(part) for factor in some])
-        found = sides[0] @ second.T, sides[1] @ (second * second).T
-        both_sums = [own.reshape(-1, q, len(some)) for own in found]
-        of_products.append(np.hstack(both_sums).mT)
+    first, squares = (each[1:] for each in modifier_rows(modifiers_of(model), part))
+    of_products = np.empty((len(first), len(factors), 2 * q))
+    for j, factor in enumerate(factors):
+        second = factor.evaluate(part)
+        of_products[:, j, :q] = row_products(first, second * residuals)
+        of_products[:, j, q:] = row_products(squares, second * second * spreads)
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
-    return totals, of_blocks, np.hstack(of_products)
+    rows = [block.evaluate(part) * part.weights for block in new]
+    shared = np.empty(0)
+    if rows:
+        shared = model.design(part).times(np.vstack([*rows, residuals]))
+    return totals, of_blocks, of_products, shared

@@ -56,6 +56,11 @@ class Part:
         return np.ones(len(self.weights)) if self.study.importance else self.weights
 
     @property
+    def precision(self) -> type[np.floating]:
+        """Of the design. With many rows, a fit mostly waits for that to be read."""
+        return np.float32 if len(self.weights) >= _ROWS_A_PIECE else np.float64
+
+    @property
     def pieces(self) -> list["Part"]:
         return self._pieces or [self]
 

@@ -45,6 +45,7 @@ from skmb._stats._likelihoods._multinomial import Multinomial
 from skmb._stats._linalg import whitener
 from skmb._stats._minimize import Point, minimize, solver
 from skmb._stats._pairs import best_partners
+from skmb._stats._row_products import row_products, row_sums
 from skmb._stats._tails import (
     cumulant_ratios,
     log_tail,
@@ -96,6 +97,8 @@ __all__ = [
     "pack",
     "power_sums",
     "quantile_bins",
+    "row_products",
+    "row_sums",
     "saddlepoint",
     "scan_column",
     "scan_dense",

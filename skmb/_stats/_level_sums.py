@@ -38,7 +38,8 @@ def add_rows(
     codes: np.ndarray, batch: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
     """Add each row of `values` to ``sums[i, level]``. Both come from `in_lines`."""
-    _add_rows(codes, batch, values, sums.shape[1], sums.reshape(-1))
+    places = np.empty(len(batch), np.int64)
+    _add_rows(codes, batch, values, sums.shape[1], places, sums.reshape(-1))
 
 
 @lean_kernel
@@ -47,6 +48,7 @@ def _add_rows(
     batch: np.ndarray,
     values: np.ndarray,
     n_levels: int,
+    places: np.ndarray,
     flat: np.ndarray,
 ) -> None:
     n_rows, width = values.shape
@@ -55,15 +57,17 @@ def _add_rows(
         ahead = (row + _AHEAD) * codes.shape[1]  # Past the end, this does no harm.
         prefetch(codes, ahead + batch[0])
         prefetch(codes, ahead + batch[len(batch) - 1])
-        # The long loop goes innermost, and unsigned indices spare a check for sign.
+        # All codes are read first, so that no load has to wait for a store. Unsigned
+        # indices spare a check for sign.
+        for i in range(len(batch)):
+            level = np.int64(codes[row, np.uint64(batch[i])])
+            places[i] = (i * n_levels + level) * width
         for k in range(0, in_pairs, _PAIR):
             for i in range(len(batch)):
-                slot = i * n_levels + np.int64(codes[row, np.uint64(batch[i])])
-                add_floats(flat, slot * width + k, values, row * width + k, _PAIR)
+                add_floats(flat, places[i] + k, values, row * width + k, _PAIR)
         for k in range(in_pairs, width, LINE):
             for i in range(len(batch)):
-                slot = i * n_levels + np.int64(codes[row, np.uint64(batch[i])])
-                add_floats(flat, slot * width + k, values, row * width + k, LINE)
+                add_floats(flat, places[i] + k, values, row * width + k, LINE)
 
 
 def sums_by_code(codes: np.ndarray, variables: np.ndarray, size: int) -> np.ndarray:

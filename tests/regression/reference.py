@@ -54,12 +54,14 @@ def model(members, y):
         factor = stats.zscore(fit(B, y)[0][-len(line) :] @ np.array(line))
         if x.dtype.kind == "f":
             factor = stats.zscore(x) if np.corrcoef(x, line)[0, 1] > 0.9 else line[0]
-        absent, size = [*absent, *([f * factor] for f in modifiers)], 0
+        own, size = {id(t) for t in absent[:-1]}, 0
+        absent += [[f * factor] for f in modifiers]
         while size < (size := len(B)):
-            _, r, c = fit(B, y)
-            for t in list(absent):
+            (_, r, c), k = fit(B, y), sum(id(t) in own for t in absent)
+            tested = orthonormal(absent[:k], B, 1e-3) + absent[k:]
+            for t, left in zip(absent, tested, strict=True):
                 V = max(r @ r / c.sum(), classes) * np.square(t) @ c + classes
-                if stats.chi2.sf(np.sum((t @ r) ** 2 / V), len(t)) < 0.01:
+                if stats.chi2.sf(np.sum((left @ r) ** 2 / V), len(t)) < 0.01:
                     broken = len(t) > 2  # Only a broken line has so many terms.
                     B += [stats.zscore(t @ r @ t)] if broken else t
                     absent = [each for each in absent if broken or each is not t]

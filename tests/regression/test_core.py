@@ -16,6 +16,7 @@ from skmb._regression import (
     Screen,
     _design,
     _model,
+    _sample,
     confirm,
     extend,
     outcomes_of,
@@ -99,6 +100,31 @@ def test_the_way_to_a_fit_changes_nothing(module, name, values, monkeypatch):
         traces.append(IAMB(alpha=1e-3).fit(X, TARGETS["four classes"](y)).trace_)
     assert traces[0]["feature"].tolist() == traces[1]["feature"].tolist()
     np.testing.assert_allclose(traces[0]["bits"], traces[1]["bits"], atol=1e-4)
+
+
+@pytest.mark.parametrize("target", ["quantity", "two classes", "four classes"])
+def test_pieces_in_single_precision_change_nothing(target, monkeypatch):
+    X, y = mixed(2000)
+    X[23] = X[0] + X[23] / 100  # Nearly collinear terms magnify any rounding.
+    selector, y = IAMB(include=[0, 23]), TARGETS[target](y)
+    whole = selector.fit(X, y).report()
+    monkeypatch.setattr(_sample, "_ROWS_A_PIECE", 600)
+    one, two = (selector.set_params(n_jobs=n).fit(X, y).report() for n in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+    pd.testing.assert_frame_equal(one, whole, rtol=1e-3, atol=1e-7)
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_near_copies_do_not_each_enter_for_one_curve(classes):
+    """Most of the second curve is the first one's, and six more columns share it."""
+    sizes = []
+    for rng in map(np.random.default_rng, range(4)):
+        X = rng.normal(size=(4000, 12))
+        X[:, 1] = X[:, 0] + X[:, 1] / 10
+        X[:, 2:8] = X[:, [1]] + X[:, 2:8] / 20
+        y = 2 * X[:, 0] ** 2 - 1.4 * X[:, 1] ** 2 + rng.normal(size=4000)
+        sizes.append(len(IAMB().fit(X, y > 0.5 if classes else y).blanket_))
+    assert 2 <= np.mean(sizes) <= 2.5
 
 
 def test_many_levels_and_classes_need_no_dense_design(monkeypatch):

@@ -15,6 +15,8 @@ from skmb._stats import (
     log_tail_of_all,
     minimize,
     power_sums,
+    row_products,
+    row_sums,
     saddlepoint,
     solver,
 )
@@ -92,3 +94,12 @@ def test_best_partners_are_those_of_all_pairs(rng):
         expected[i, j] = gaps[i, j] ** 2 / variance / (1 / 128 + 1 / 192)
     assert partners.tolist() == expected.argmax(axis=1).tolist()
     assert chi2 == pytest.approx(expected.max(axis=1))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 4), (3, 7), (5, 10)])
+def test_rows_in_single_precision_are_multiplied_in_double(shape, rng):
+    few, factors = rng.normal(size=(shape[0], 5000)), rng.normal(size=shape)
+    many = rng.normal(size=(shape[1], 5000)).astype(np.float32)
+    exact = many.astype(np.float64)
+    np.testing.assert_allclose(row_products(few, many), few @ exact.T, atol=1e-10)
+    np.testing.assert_allclose(row_sums(factors, many), factors @ exact, atol=1e-12)
