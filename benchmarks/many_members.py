@@ -67,23 +67,27 @@ def seconds(fit: Callable, clock: Callable = time.process_time) -> float:
     return clock() - start
 
 
-def measure(name: str, n_rows: int) -> dict:
+def measure(name: str, n_rows: int, n_runs: int) -> pd.DataFrame:
+    """Return a row for each run. The two take turns, so both meet the same noise."""
     X, y = TABLES[name](n_rows)
     peer = lightgbm.LGBMClassifier if y.dtype == bool else lightgbm.LGBMRegressor
-    IAMB(max_features=3).fit(X[:2000], y[:2000])  # to load the kernels
-    selector, wall = IAMB(), time.perf_counter
-    with threadpool_limits(1):
-        figures = {
-            "CPU s": seconds(lambda: selector.fit(X, y)),
-            "LightGBM's": seconds(lambda: peer(n_jobs=1, verbose=-1).fit(X, y)),
-        }
-    figures["wall s"] = seconds(lambda: IAMB(n_jobs=-1).fit(X, y), wall)
-    figures["LightGBM's wall"] = seconds(lambda: peer(verbose=-1).fit(X, y), wall)
+    IAMB(max_features=12).fit(X.iloc[:, :30], y)  # to load the kernels
+    runs, wall = [], time.perf_counter
+    for _ in range(n_runs):
+        with threadpool_limits(1):
+            run = {
+                "CPU s": seconds(lambda: IAMB().fit(X, y)),
+                "LightGBM's": seconds(lambda: peer(n_jobs=1, verbose=-1).fit(X, y)),
+            }
+        run["CPU ratio"] = run["CPU s"] / run["LightGBM's"]
+        run["wall s"] = seconds(lambda: IAMB(n_jobs=-1).fit(X, y), wall)
+        run["LightGBM's wall"] = seconds(lambda: peer(verbose=-1).fit(X, y), wall)
+        runs.append(run | {"wall ratio": run["wall s"] / run["LightGBM's wall"]})
     tracemalloc.start()
-    selector.fit(X, y)
-    figures["memory"] = tracemalloc.get_traced_memory()[1] / X.memory_usage().sum()
+    members = len(IAMB().fit(X, y).blanket_)
+    memory = tracemalloc.get_traced_memory()[1] / X.memory_usage().sum()
     tracemalloc.stop()
-    return figures | {"members": len(selector.blanket_)}
+    return pd.DataFrame(runs).assign(memory=memory, members=members)
 
 
 def scaling(n_rows: int) -> None:
@@ -98,10 +102,12 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="10,000 rows")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=[*TABLES])
     parser.add_argument("--scaling", action="store_true")
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     n_rows = 10_000 if options.quick else 100_000
-    found = pd.DataFrame({name: measure(name, n_rows) for name in options.tables})
-    print(found.T.round(2).to_string())
+    for name in options.tables:
+        found = measure(name, n_rows, options.runs).agg(["mean", "sem"])
+        print(f"\n{name}\n{found.round(2).to_string()}", flush=True)
     if options.scaling:
         scaling(n_rows)
 

@@ -8,14 +8,9 @@ import numpy as np
 
 from skmb._ranking._pool import Pool
 from skmb._ranking._target import Joint
-from skmb._ranking._tree import (
-    LABELS,
-    ORDERED,
-    ORDERED_WITH_MISSING,
-    add_steps,
-    grow_tree,
-)
+from skmb._ranking._tree import LABELS, ORDERED, ORDERED_WITH_MISSING, grow_tree
 from skmb._regression import Part
+from skmb._stats import sums_by_code
 
 _N_TREES, _RATE, _MOST_LEAVES = 36, 0.2, 24
 # Among more columns than this, a tree sees so many bins as one, and a share of them.
@@ -117,17 +112,25 @@ class Trees:
         weights, rng = self._weights, self._rng
         residual, curvature = _one_output(residuals, curvatures, weights, rng)
         drawn = np.sort(rng.permutation(len(self.credits))[: self._n_drawn])
-        inside, leaves = np.empty((len(bag), 4)), np.empty(len(bag), np.int64)
+        inside = np.empty((len(bag), 4))
         inside[:, 0] = in_bag = residual * bag
         inside[:, 1], inside[:, 2] = curvature * bag, weights * bag
         inside[:, 3] = in_bag * residual / weights
-        starts = np.append(0, self._n_levels[drawn].cumsum())
-        layout = self._codes, drawn, starts, self._kinds[drawn]
-        rows = inside, residual - in_bag
-        grown = self._histograms, self._settings, leaves, self.credits
-        grow_tree(*layout, *rows, *grown)
-        stepping = self._ridge, rate, np.empty((len(self._histograms), 2))
-        add_steps(predictors, residuals, curvatures, bag, leaves, *stepping)
+        leaves = grow_tree(
+            self._codes,
+            drawn,
+            np.append(0, self._n_levels[drawn].cumsum()),
+            self._kinds[drawn],
+            inside,
+            residual - in_bag,
+            self._histograms,
+            self._settings,
+            self.credits,
+        )
+        steps = sums_by_code(leaves, residuals * bag, len(self._histograms))
+        steps /= sums_by_code(leaves, curvatures * bag, steps.shape[1]) + self._ridge
+        # A rare class has next to no curvature, and would be flung far.
+        predictors += (rate * steps / np.hypot(1, steps / 8)).take(leaves, axis=1)
 
 
 def _merged(pool: Pool) -> Pool:

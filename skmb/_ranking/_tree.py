@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skmb._jit import kernel, lean_kernel, subroutine
+from skmb._jit import kernel, subroutine
 from skmb._ranking._pool import MOST_LEVELS
 from skmb._simd import add_floats
 
@@ -22,15 +22,14 @@ def grow_tree(
     outside: np.ndarray,
     histograms: np.ndarray,
     settings: tuple[float, ...],
-    leaves: np.ndarray,
     credits: np.ndarray,
-) -> None:
-    """Split the best leaf until there are as many as `histograms`.
+) -> np.ndarray:
+    """Split the best leaf until there are as many as `histograms`; return each row's.
 
     `codes` is row-major. The histograms hold `features` alone, each from its entry in
     `starts`. `inside` has the four sums of each row, and `outside` its residual out of
-    the bag. Each row's leaf is written to `leaves`, and what each column earned is
-    added to `credits`. `boosted_gains` explains the `settings`.
+    the bag. What each column earned is added to `credits`. The constants of `_boosting`
+    explain the `settings`.
     """
     least, ridge, chance, margin, trust, replaceable, enabling = settings
     n_rows, most = len(codes), len(histograms)
@@ -100,9 +99,11 @@ def grow_tree(
                 for k in range(4):
                     histograms[old, level, k] -= histograms[new, level, k]
 
+    leaves = np.empty(n_rows, np.int64)
     for leaf in range(n_leaves):
         for i in range(spans[leaf, 0], spans[leaf, 1]):
             leaves[rows[i]] = leaf
+    return leaves
 
 
 @subroutine
@@ -205,29 +206,3 @@ def _sort_labels(
             keys[i], order[i] = key, label
             n_found += 1
     return n_found
-
-
-@lean_kernel
-def add_steps(
-    predictors: np.ndarray,
-    residuals: np.ndarray,
-    curvatures: np.ndarray,
-    bag: np.ndarray,
-    leaves: np.ndarray,
-    ridge: float,
-    rate: float,
-    sums: np.ndarray,
-) -> None:
-    """Move each output by a share of its leaf's Newton step. `sums` is scratch."""
-    for output in range(len(predictors)):
-        for leaf in range(len(sums)):
-            sums[leaf, _G], sums[leaf, _H] = 0, ridge
-        for row in range(len(bag)):
-            sums[leaves[row], _G] += residuals[output, row] * bag[row]
-            sums[leaves[row], _H] += curvatures[output, row] * bag[row]
-        for leaf in range(len(sums)):
-            step = sums[leaf, _G] / sums[leaf, _H]
-            # A rare class has next to no curvature, and would be flung far.
-            sums[leaf, _G] = rate * step / (1 + (step / 8) ** 2) ** 0.5
-        for row in range(len(bag)):
-            predictors[output, row] += sums[leaves[row], _G]

@@ -163,10 +163,10 @@ def test_a_tree_splits_as_scikit_learns_does(rng):
     codes = rng.integers(0, 8, (500, 4), dtype=np.uint8)
     y = np.sin(codes[:, 0]) * codes[:, 2] + rng.normal(size=500)
     inside = np.column_stack([y, np.ones(500), np.ones(500), y**2])
-    leaves, credits = np.empty(500, np.int64), np.zeros(4)
+    credits = np.zeros(4)
     layout = codes, np.arange(4), np.arange(5) * 8, np.zeros(4, np.int64)
     room, settings = np.empty((10, 32, 4)), (4.9, 1e-9, 0.0, 1e-6, 1.0, 0.0, 0.0)
-    grow_tree(*layout, inside, np.zeros(500), room, settings, leaves, credits)
+    leaves = grow_tree(*layout, inside, np.zeros(500), room, settings, credits)
     tree = DecisionTreeRegressor(max_leaf_nodes=10, min_samples_leaf=5).fit(codes, y)
     assert np.array_equal(pd.factorize(leaves)[0], pd.factorize(tree.apply(codes))[0])
 
