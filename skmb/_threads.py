@@ -18,12 +18,8 @@ def thread_map(
     if n_threads == 1 or len(tasks) < 2:
         return [function(task) for task in tasks]
     # joblib's own pool polls every 10 ms, which is longer than most scans.
-    with ThreadPoolExecutor(n_threads - 1) as pool:
-        futures = [pool.submit(function, task) for task in tasks]
-        # The caller is one of the threads, and takes over tasks from the far end.
-        places = reversed(range(len(tasks)))
-        own = {i: function(tasks[i]) for i in places if futures[i].cancel()}
-        return [own[i] if i in own else f.result() for i, f in enumerate(futures)]
+    with ThreadPoolExecutor(n_threads) as pool:
+        return list(pool.map(function, tasks))
 
 
 def one_blas_thread() -> Any:

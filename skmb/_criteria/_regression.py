@@ -18,10 +18,10 @@ from skmb._regression import (
     Outcome,
     Sample,
     Screen,
+    best_product,
     component_weights,
     confirm,
     extend,
-    product_of,
     propose_pairs,
     refine,
     trends,
@@ -157,16 +157,13 @@ class Regression(Criterion):
         pairs, n_pairs = propose_pairs(*parts, model, candidates, share)
         if not pairs:
             return None
-        products = [product_of(*parts, pair) for pair in pairs]
-        deviances, log_p = confirm(self._sample, self._null(model), products)
-        best = log_p.argmin(keepdims=True)
-        (terms,) = products[best[0]].terms
+        terms, (deviance, log_p) = best_product(*parts, self._null(model), pairs)
         # All pairs together get the weight that products have in all candidates' tests.
         n_tests = n_pairs / len(candidates) / self._product_weight
-        corrected = np.minimum(log_p[best] + math.log(n_tests), 0)
-        deviance = model.attainable(deviances[best])
+        corrected = np.minimum(log_p + math.log(n_tests), 0)
+        found = evidence(model.attainable(deviance), corrected, self._n)
         adopt = partial(self._members.pairs.update, {terms.features: terms})
-        return Pair(pairs[best[0]], evidence(deviance, corrected, self._n), adopt)
+        return Pair((min(terms.features), max(terms.features)), found, adopt)
 
     def _model(self, given: tuple[int, ...]) -> Model:
         """Return the model of these members, fitted from the nearest that is known."""
@@ -193,7 +190,7 @@ class Regression(Criterion):
     def _refined(self, model: Model) -> Model:
         """Return the model with all that y needs of any member, given the others."""
         if model not in self._complete:
-            found = refine(self._sample, self._members, model, model.factors)
+            found = refine(self._sample, self._members, model)
             self._complete[model] = self._complete[found] = found
         return self._complete[model]
 

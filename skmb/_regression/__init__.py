@@ -20,7 +20,7 @@ from skmb._regression._members import Members
 from skmb._regression._model import Model
 from skmb._regression._null import Null
 from skmb._regression._outcomes import Outcome, outcomes_of
-from skmb._regression._pairs import product_of, propose_pairs
+from skmb._regression._pairs import best_product, propose_pairs
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
@@ -43,11 +43,11 @@ __all__ = [
     "Sample",
     "Screen",
     "Terms",
+    "best_product",
     "component_weights",
     "confirm",
     "extend",
     "outcomes_of",
-    "product_of",
     "propose_pairs",
     "refine",
     "sample_of",

@@ -230,18 +230,13 @@ def _even_and_odd(z: np.ndarray) -> list[np.ndarray]:
 
 def _sizes(chunks: list[np.ndarray], part: Part) -> tuple[np.ndarray, ...]:
     """Return the weight, and the number of rows, of each feature's levels."""
-    values = np.c_[part.weights, part.repeats]
-
-    def sizes_of(chunk: np.ndarray) -> np.ndarray:
-        sizes = np.zeros((len(chunk), part.columns.n_levels[chunk].max(), 2))
-
-        def fill(features: np.ndarray, sums: np.ndarray) -> None:
-            sizes[np.searchsorted(chunk, features), : sums.shape[1]] = sums
-
-        map_level_sums(fill, part.columns, chunk, values, part.n_threads)
-        return sizes
-
-    return tuple(map(sizes_of, chunks))
+    values, columns, found = np.c_[part.weights, part.repeats], part.columns, []
+    for chunk in chunks:
+        found.append(np.zeros((len(chunk), columns.n_levels[chunk].max(), 2)))
+        batches = map_level_sums(lambda *b: b, columns, chunk, values, part.n_threads)
+        for features, sums in batches:
+            found[-1][chunk.searchsorted(features), : sums.shape[1]] = sums
+    return tuple(found)
 
 
 def _batches(

@@ -5,7 +5,7 @@ import numpy as np
 from skmb._regression._bases import Candidate
 from skmb._regression._groups import scores_over_groups
 from skmb._regression._model import Model
-from skmb._regression._null import Null
+from skmb._regression._null import COLLINEAR, Null
 from skmb._regression._sample import Part, Sample
 from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
@@ -34,6 +34,34 @@ class _Link(Terms):
         return np.array(spline_terms(index))
 
 
+class Residuals(Terms):
+    """Combinations of some terms, less what a model's design explains of those."""
+
+    def __init__(
+        self,
+        model: Model,
+        terms: tuple[Terms, ...],
+        mix: np.ndarray,
+        slopes: np.ndarray,
+    ) -> None:
+        self._model, self._terms, self._mix, self._slopes = model, terms, mix, slopes
+        self.features = frozenset().union(*(each.features for each in terms))
+        self.size = len(mix)
+
+    @classmethod
+    def of(cls, sample: Sample, model: Model, terms: Terms) -> "Residuals":
+        """Return one for each of `terms`. It is 0 if the design leaves too little."""
+        gram, products = sample.total(_products, model, (terms,))
+        slopes = model.slopes(products)
+        mix = gram_schmidt((gram - slopes @ products.T) / model.n, COLLINEAR)
+        return cls(model, (terms,), mix, slopes)
+
+    def evaluate(self, part: Part) -> np.ndarray:
+        found = self._mix @ _rows(self._terms, part)
+        found -= self._model.design(part).combined(self._mix @ self._slopes)
+        return found
+
+
 def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarray:
     """Return each candidate's deviance and ln p."""
     model = null.model
@@ -59,17 +87,14 @@ def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarr
     whitener = gram_schmidt(basis @ left @ basis.T * same, floors[order])
     if not (kept := whitener.any(axis=1)).any():
         return np.zeros((2, len(candidates)))
-    whitener = whitener[kept] @ basis * np.sqrt(model.n)
-    residualized = terms, whitener, whitener @ slopes
+    x = Residuals(model, terms, whitener[kept] @ basis * np.sqrt(model.n), slopes)
 
     if sample.target.study.groups is None:
-        totals = sample.total(_sums, null, *residualized)
-        scores, sums, expected, covariance, powers = totals
+        scores, sums, expected, covariance, powers = sample.total(_sums, null, x)
         variances = null.variances(sums, expected)
         own = cumulant_ratios(powers, model.n)
         ratios = own[..., None, None] * null.ratios[:, None]
     else:
-        x = sample.some(_residuals, model, *residualized)
         scores, variances, covariance, ratios = sample.some(scores_over_groups, null, x)
     deviations = np.sqrt(covariance.diagonal() + 1e-300)
     correlation = covariance * same[np.ix_(kept, kept)] / np.outer(*[deviations] * 2)
@@ -94,27 +119,8 @@ def _products(
     return row_products(weighted, rows), model.design(part).times(weighted)
 
 
-def _residuals(
-    model: Model,
-    terms: tuple[Terms, ...],
-    whitener: np.ndarray,
-    slopes: np.ndarray,
-    part: Part,
-) -> np.ndarray:
-    """Return what the design leaves of the terms, standardized."""
-    found = whitener @ _rows(terms, part)
-    found -= model.design(part).combined(slopes)
-    return found
-
-
-def _sums(
-    null: Null,
-    terms: tuple[Terms, ...],
-    whitener: np.ndarray,
-    slopes: np.ndarray,
-    part: Part,
-) -> tuple[np.ndarray, ...]:
-    x, rows = _residuals(null.model, terms, whitener, slopes, part), null.rows(part)
+def _sums(null: Null, terms: Residuals, part: Part) -> tuple[np.ndarray, ...]:
+    x, rows = terms.evaluate(part), null.rows(part)
     shape, flat = (len(x), *rows.expected.shape), (-1, len(part.weights))
     return (
         row_products(x, rows.responses.reshape(flat)).reshape(shape),

@@ -9,6 +9,7 @@ from scipy import sparse
 from skmb._regression._bases import Batch
 from skmb._regression._null import Null
 from skmb._regression._sample import Part
+from skmb._regression._terms import Terms
 from skmb._stats import cumulant_ratios, power_sums
 
 
@@ -49,14 +50,14 @@ def design_effects(null: Null, part: Part) -> np.ndarray:
     return (_by_group(responses, part) ** 2).sum(axis=-1) / apart
 
 
-def scores_over_groups(null: Null, x: np.ndarray, part: Part) -> tuple[np.ndarray, ...]:
+def scores_over_groups(null: Null, left: Terms, part: Part) -> tuple[np.ndarray, ...]:
     """Return U, V's diagonal, a working covariance of the terms, and κ₃/κ₂ and κ₄/κ₂.
 
     V is so widened that a normal tail gives what Student's would.
     """
     rows, sizes = null.rows(part), _by_group(part.weights, part)
     rho = _intraclass(rows.responses, part)[..., None]
-    x = _reweighted(null, x, rho[0].mean(), part)
+    x = _reweighted(null, left.evaluate(part), rho[0].mean(), part)
     means = _by_group(x * part.weights, part) / sizes
     within = x - means[:, part.study.groups]
     totals = _by_group(rows.responses, part)

@@ -1,11 +1,14 @@
 """Screen all pairs of candidates for a product that the residuals follow."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from skmb._regression._bases import CURVE, LINE, Bases, Candidate
+from skmb._regression._confirm import Residuals, confirm
 from skmb._regression._model import Model
+from skmb._regression._null import Null
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Product, Tabulated, Terms
 from skmb._stats import best_partners
@@ -34,13 +37,25 @@ def propose_pairs(
     return sample.some(_propose, model, splits, most)
 
 
-def product_of(sample: Sample, bases: Bases, pair: tuple[int, int]) -> Candidate:
-    """Return the products of a pair's terms. That of two lines is tested first."""
-    product = Product(*(_in_pairs(sample, bases[j].terms[0]) for j in pair))
-    components = np.full(product.size, LINE)
-    if sample.columns.ordered[list(pair)].all():
-        components[1:] = CURVE
-    return Candidate([product], components)
+def best_product(
+    sample: Sample, bases: Bases, null: Null, pairs: list[tuple[int, int]]
+) -> tuple[Product, np.ndarray]:
+    """Return the products of the best pair's terms, with their deviance and ln p.
+
+    The members are taken out of each factor for the test. Otherwise near copies of two
+    members would pass for whatever the model lacks of those two's interaction.
+    """
+    terms = {j: _in_pairs(sample, bases[j].terms[0]) for pair in pairs for j in pair}
+    found = sample.each(partial(Residuals.of, sample, null.model), [*terms.values()])
+    left, candidates = dict(zip(terms, found, strict=True)), []
+    for a, b in pairs:
+        product = Product(left[a], left[b])
+        # That of two lines is tested first.
+        later = (np.arange(product.size) > 0) & sample.columns.ordered[[a, b]].all()
+        candidates.append(Candidate([product], np.where(later, CURVE, LINE)))
+    tests = confirm(sample, null, candidates)
+    best = tests[1].argmin()
+    return Product(*(terms[j] for j in pairs[best])), tests[:, [best]]
 
 
 def _in_pairs(sample: Sample, terms: Terms) -> Tabulated:
@@ -56,7 +71,7 @@ def _propose(
     residuals = model.derivatives(part).residuals
     own = residuals[(residuals**2).sum(axis=1).round(6).argmax()]
     sides = _far_from_zero(own), _far_from_zero(-own)
-    if not all(map(len, sides)):
+    if not splits or not all(map(len, sides)):
         return [], 0
     owners, planes = _planes(part, splits, sides, most)
     partners, chi2 = best_partners(planes, (len(sides[0]), len(sides[1])))
@@ -82,19 +97,12 @@ def _planes(
     most: int,
 ) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
     """Return the feature of each split that is used, and its bits on either side."""
-    n_high, n_low = map(len, sides)
-    padding = [np.zeros(-n % 64, np.int64) for n in (n_high, n_low)]
-    rows = np.concatenate([sides[0], padding[0], sides[1], padding[1]])
-    real = np.repeat([1, 0, 1, 0], [n_high, len(padding[0]), n_low, len(padding[1])])
-    mask = np.packbits(real).view(np.uint64)
-    owners: list[int] = []
-    planes = [np.empty((0, len(rows) // 8), np.uint8)]
+    owners, packed = list[int](), []
     for feature, table in splits.items():
-        if len(owners) >= most:
-            break
-        bits = table.take(part.columns.codes(feature)[rows], axis=1)
-        planes.append(np.packbits(bits, axis=1))
-        owners += [feature] * len(table)
-    words = np.concatenate(planes).view(np.uint64) & mask
-    high, low = np.split(words, [-(-n_high // 64)], axis=1)
-    return np.array(owners, np.int64), (high.copy(), low.copy())
+        if len(owners) < most:
+            codes = part.columns.codes(feature)
+            packed.append([np.packbits(table.take(codes[s], 1), 1) for s in sides])
+            owners += [feature] * len(table)
+    joined = map(np.concatenate, zip(*packed, strict=True))
+    high, low = (np.pad(side, [(0, 0), (0, -side.shape[1] % 8)]) for side in joined)
+    return np.array(owners, np.int64), (high.view(np.uint64), low.view(np.uint64))

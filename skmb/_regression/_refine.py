@@ -5,7 +5,6 @@ standing in for that function.
 """
 
 import math
-from collections.abc import Collection
 from dataclasses import replace
 from itertools import groupby
 
@@ -36,24 +35,25 @@ def extend(sample: Sample, members: Members, model: Model, feature: int) -> Mode
         # A label stands in products as its own effect on y.
         factor = _shapes(first, model.coefficients[:, start : start + first.size], 1)
     model = replace(model, factors=model.factors | {feature: factor})
-    return refine(sample, members, model, [feature])
+    return refine(sample, members, model, feature)
 
 
 def refine(
-    sample: Sample, members: Members, model: Model, among: Collection[int]
+    sample: Sample, members: Members, model: Model, newest: int | None = None
 ) -> Model:
-    """Add and fit, round by round, what y needs of the members `among`."""
+    """Add and fit, round by round, what y needs of the `newest` member, or of all."""
     while not members.linear and not model.is_exact and len(model.gram) < model.n:
-        if not (wanted := _wanted(sample, members, model, among)):
+        if not (wanted := _wanted(sample, members, model, newest)):
             break
         model = model.with_terms(wanted).fit(sample)
     return model
 
 
 def _wanted(
-    sample: Sample, members: Members, model: Model, among: Collection[int]
+    sample: Sample, members: Members, model: Model, newest: int | None
 ) -> list[Terms]:
     """Return the absent terms whose score tests pass."""
+    among = list(model.factors) if newest is None else [newest]
     present, taken = set(model.terms), {each.features for each in model.terms}
     blocks = [each for j in among for each in members[j].further if each not in present]
     modifiers = modifiers_of(model)
@@ -69,17 +69,16 @@ def _wanted(
         return []
     # A new member may have passed for what the design leaves of its curve. Unless the
     # model takes that, each near copy of it passes for the same.
-    new = [b for b in blocks if b is not members[b.cells.feature].broken_line]
-    (squares, spreads), of_blocks, of_products, shared = sample.total(
-        _scores,
-        model,
-        blocks,
-        new if len(among) == 1 else [],
-        factors if places else [],
+    last = None if newest is None else members[newest].broken_line
+    leading = [b for b in blocks if newest in b.features and b is not last]
+    (squares, spreads), of_blocks, of_products, of_design = sample.total(
+        _scores, model, blocks, leading, factors if places else []
     )
-    q = model.n_outputs
-    if size := len(shared):
-        of_blocks[: size - q, :q] = _beyond(model, of_blocks[: size - q, :q], shared)
+    q, size = model.n_outputs, sum(block.size for block in leading)
+    if leading:
+        explained = model.slopes(of_design[:size]) @ of_design.T
+        whitener = gram_schmidt(np.eye(size) - explained[:, :size] / model.n, COLLINEAR)
+        of_blocks[:size, :q] = whitener @ (of_blocks[:size, :q] - explained[:, size:])
     dispersions = np.maximum(squares / spreads, 0 if model.has_dispersion else 1)
     # The residuals of several classes add up to 0, and so have one direction less.
     dof = max(q - 1, 1)
@@ -108,17 +107,6 @@ def _wanted(
     return found
 
 
-def _beyond(model: Model, scores: np.ndarray, shared: np.ndarray) -> np.ndarray:
-    """Return the `scores` that terms have once the design is taken out of them.
-
-    `shared` has the design's products with those terms, and then with the residuals.
-    """
-    size = len(scores)
-    explained = model.slopes(shared[:size]) @ shared.T
-    left = np.eye(size) - explained[:, :size] / model.n
-    return gram_schmidt(left, COLLINEAR) @ (scores - explained[:, size:])
-
-
 def _shapes(terms: Tabulated, effects: np.ndarray, count: int) -> Tabulated:
     """Return the combinations of `terms` that hold most of the outputs' `effects`."""
     directions = np.linalg.svd(effects, full_matrices=False).Vh[:count]
@@ -128,14 +116,14 @@ def _shapes(terms: Tabulated, effects: np.ndarray, count: int) -> Tabulated:
 def _scores(
     model: Model,
     blocks: list[Tabulated],
-    new: list[Tabulated],
+    leading: list[Tabulated],
     factors: list[Terms],
     part: Part,
 ) -> tuple[np.ndarray, ...]:
     """Return the residuals' squares and variances, then those of blocks and products.
 
     These have each output's score along their last axis, and then its variance. Last
-    comes what `_beyond` needs for the `new` blocks.
+    come the design's products with the `leading` blocks, and with the residuals.
     """
     _, residuals, curvatures = model.derivatives(part)
     spreads, q = curvatures * (part.weights / part.repeats), len(residuals)
@@ -155,8 +143,6 @@ def _scores(
         of_products[:, j, :q] = row_products(first, second * residuals)
         of_products[:, j, q:] = row_products(squares, second * second * spreads)
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
-    rows = [block.evaluate(part) * part.weights for block in new]
-    shared = np.empty(0)
-    if rows:
-        shared = model.design(part).times(np.vstack([*rows, residuals]))
-    return totals, of_blocks, of_products, shared
+    rows = np.vstack([*(b.evaluate(part) * part.weights for b in leading), residuals])
+    of_design = model.design(part).times(rows) if leading else np.empty(0)
+    return totals, of_blocks, of_products, of_design

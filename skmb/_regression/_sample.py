@@ -57,7 +57,7 @@ class Part:
 
     @property
     def precision(self) -> type[np.floating]:
-        """Of the design. With many rows, a fit mostly waits for that to be read."""
+        """The design's type. With many rows, reading it is most of a fit's time."""
         return np.float32 if len(self.weights) >= _ROWS_A_PIECE else np.float64
 
     @property
@@ -113,6 +113,7 @@ class Sample(Protocol):
 
     def each(self, function: Callable[[Any], Kept], items: list[Any]) -> list[Kept]:
         """Map `function` over `items`. The calls may share the cost of their totals."""
+        return [function(item) for item in items]
 
     def hold(self, features: Iterable[int]) -> None:
         """Give parts the values of these features, and not only their codes."""
@@ -121,8 +122,8 @@ class Sample(Protocol):
         """Note which features are likely to be held next: those with a low ln p."""
 
 
-class InMemory:
-    """One part, which keeps what it has worked out."""
+class InMemory(Sample):
+    """One part, which keeps what it has worked out, and has all values at hand."""
 
     cheap_size = 0.0
 
@@ -139,15 +140,6 @@ class InMemory:
 
     def some(self, function: Callable[..., Kept], *arguments: Any) -> Kept:
         return function(*arguments, self._part)
-
-    def each(self, function: Callable[[Any], Kept], items: list[Any]) -> list[Kept]:
-        return [function(item) for item in items]
-
-    def hold(self, features: Iterable[int]) -> None:
-        """They are all at hand."""
-
-    def expect(self, features: np.ndarray, log_p: np.ndarray) -> None:
-        """Nothing has to be fetched."""
 
 
 @singledispatch

@@ -22,7 +22,7 @@ def row_products(few: np.ndarray, many: np.ndarray) -> np.ndarray:
 
 
 def row_sums(factors: np.ndarray, many: np.ndarray) -> np.ndarray:
-    """Return ``factors @ many``: a sum of the rows of `many` for each of `factors`."""
+    """Return ``factors @ many``, whose rows are weighted sums of those of `many`."""
     if many.dtype == np.float64:
         return factors @ many
     found = np.zeros((len(factors), many.shape[1]))

@@ -98,3 +98,20 @@ def test_a_product_of_more_columns_is_built_up_from_members(n_factors):
     y = X[:, : n_factors - 1].sum(axis=1) + X[:, :n_factors].prod(axis=1)
     found = IAMB().fit(X, y + rng.normal(size=N))
     assert sorted(found.blanket_[:n_factors]) == list(range(n_factors))
+
+
+@pytest.mark.parametrize(
+    ("scale", "effect"),
+    [(np.exp, np.multiply), (lambda z: np.exp(z / 2), np.divide)],
+    ids=["product", "ratio"],
+)
+def test_near_copies_do_not_enter_for_the_interaction_of_their_originals(scale, effect):
+    extra = []
+    for rng in map(np.random.default_rng, range(5)):
+        X = rng.normal(size=(8000, 12))
+        X[:, 2:8] = X[:, [0, 1] * 3] + X[:, 2:8] / 10
+        X = scale(X)
+        kept = IAMB().fit(X, effect(X[:, 0], X[:, 1]) + rng.normal(size=8000)).blanket_
+        assert {0, 1} <= set(kept)
+        extra.append(len(kept) - 2)
+    assert np.mean(extra) <= 0.4
