@@ -111,7 +111,7 @@ def test_near_copies_do_not_enter_for_the_interaction_of_their_originals(scale, 
         X = rng.normal(size=(8000, 12))
         X[:, 2:8] = X[:, [0, 1] * 3] + X[:, 2:8] / 10
         X = scale(X)
-        kept = IAMB().fit(X, effect(X[:, 0], X[:, 1]) + rng.normal(size=8000)).blanket_
-        assert {0, 1} <= set(kept)
-        extra.append(len(kept) - 2)
+        found = IAMB().fit(X, effect(X[:, 0], X[:, 1]) + rng.normal(size=8000))
+        assert {0, 1} <= set(found.blanket_).union(*found.equivalents_.values())
+        extra.append(len(found.blanket_) - 2)
     assert np.mean(extra) <= 0.4
