@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache, reduce
 from typing import Any, TypeVar
 
@@ -25,6 +26,14 @@ def thread_map(
 def one_blas_thread() -> Any:
     """Return a context for work that has threads of its own, which BLAS would crowd."""
     return _controller().limit(limits=1, user_api="blas")
+
+
+def room_for(n_threads: int) -> Any:
+    """Return a context for work that uses `n_threads` on and off.
+
+    BLAS's threads spin for a while after each call, and would take the cores from them.
+    """
+    return one_blas_thread() if n_threads > 1 else nullcontext()
 
 
 _controller = cache(ThreadpoolController)

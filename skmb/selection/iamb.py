@@ -8,6 +8,7 @@ from sklearn.utils.metadata_routing import WARN
 
 from skmb._columns import is_dask
 from skmb._sklearn import Interval, fit_context
+from skmb._threads import room_for
 from skmb.selection._dask_problem import DaskProblem
 from skmb.selection._grow_shrink import GROW_SHRINK_CONSTRAINTS, GrowShrinkSelector
 from skmb.selection._problem import Problem
@@ -224,10 +225,11 @@ class IAMB(GrowShrinkSelector):
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
         prepared = self._prepare(problem)
         rules = self._rules(prepared, self.eps_g, self.eps_s, self._lam)
-        if self.n_features_to_select is None:
-            self._select(prepared, rules, context, self.min_features)
-        else:
-            self._select_best(prepared, rules, context, self.n_features_to_select)
+        with room_for(problem.n_threads):
+            if self.n_features_to_select is None:
+                self._select(prepared, rules, context, self.min_features)
+            else:
+                self._select_best(prepared, rules, context, self.n_features_to_select)
         context.call_on_fit_task_end(
             estimator=self, X=X, y=y, reconstruction_attributes={}
         )

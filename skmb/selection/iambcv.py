@@ -21,6 +21,7 @@ from sklearn.utils.parallel import delayed
 from skmb._criteria import CRITERIA
 from skmb._search import search
 from skmb._sklearn import HasMethods, Interval, fit_context
+from skmb._threads import room_for
 from skmb.exceptions import InputWarning
 from skmb.selection._choice import choose, lengths, thresholds
 from skmb.selection._grow_shrink import (
@@ -249,7 +250,8 @@ class IAMBCV(GrowShrinkSelector):
         refit = context.subcontext(task_name="refit", max_subtasks=None)
         refit.call_on_fit_task_begin(estimator=self)
         rules = self._rules(prepared, self.eps_, None)
-        self._select(prepared, rules, refit, self.min_features_)
+        with room_for(problem.n_threads):
+            self._select(prepared, rules, refit, self.min_features_)
         refit.call_on_fit_task_end(estimator=self)
         context.call_on_fit_task_end(
             estimator=self, X=X, y=y, reconstruction_attributes={}

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from scipy.stats import entropy
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from skmb import IAMB, EquispacedDiscretizer, LambdaIAMB
+from skmb._search import Remembering
 from skmb.datasets import make_discrete_network
 from tests.criteria.reference import cmi
 
@@ -82,3 +84,21 @@ def test_the_automatic_level_falls_with_candidates_and_rows(n_rows, width, alpha
     X = np.random.default_rng(0).integers(0, 2, (n_rows, width + 1))
     found = IAMB(criterion="table").fit(X[:, 1:], X[:, 0])
     assert found.alpha_ == pytest.approx(alpha)
+
+
+def test_blas_leaves_the_cores_to_the_threads_of_a_fit(monkeypatch):
+    def blas_threads():
+        return {i["num_threads"] for i in threadpool_info() if i["user_api"] == "blas"}
+
+    seen, scan = set(), Remembering.scan
+
+    def watched(*arguments, **named):
+        seen.update(blas_threads())
+        return scan(*arguments, **named)
+
+    monkeypatch.setattr(Remembering, "scan", watched)
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    with threadpool_limits(2):
+        before = blas_threads()
+        IAMB(n_jobs=2).fit(X[:, 1:], X.sum(axis=1))
+        assert (seen, blas_threads()) == ({1}, before)
