@@ -117,9 +117,11 @@ class Sample(Protocol):
 
     def hold(self, features: Iterable[int]) -> None:
         """Give parts the values of these features, and not only their codes."""
+        return None
 
     def expect(self, features: np.ndarray, log_p: np.ndarray) -> None:
         """Note which features are likely to be held next: those with a low ln p."""
+        return None
 
 
 class InMemory(Sample):
