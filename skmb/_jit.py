@@ -50,6 +50,11 @@ def subroutine(function: Callable[..., Any]) -> Callable[..., Any]:
     return register_jitable(**_OPTIONS)(function)
 
 
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Make a `subroutine` that does too little to be worth passing arrays to."""
+    return register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
+
+
 @cache
 def _fingerprint(module: str) -> str:
     """Return a hash of a module's source, and of all of skmb's that it imports."""

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from skmb._regression._bases import CURVE, LEVELS, LINE, Bases
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Cells, Tabulated, Terms, Values
-from skmb._stats import LEAST_ROWS, gram_schmidt
+from skmb._stats import LEAST_ROWS, gram_schmidt, normal_quantiles
 
 # A continuous member is rounded to about this many cells, which keeps its terms tables.
 _N_CELLS = 1024
@@ -79,14 +78,14 @@ class Members:
         exact = Values(feature, mean * unit, deviation * unit, (values[0], values[-1]))
         cuts = values
         if len(values) > _N_CELLS:
-            cuts = _quantiles(values, sizes, 1, _N_CELLS)
+            cuts = normal_quantiles(values, sizes, 1, _N_CELLS)
         cells = Cells(feature, cuts)
         self._sample.hold([feature])
         weights, *sums = self._sample.total(_cell_sums, cells, exact)
         codes, line, there = sums / np.maximum(weights, 1e-300)
 
         # Knots get denser with the rows, as must a curve whose error is to stay unseen.
-        knots = _quantiles(values, sizes, LEAST_ROWS, int(np.cbrt(n)))
+        knots = normal_quantiles(values, sizes, LEAST_ROWS, int(min(np.cbrt(n), _N_CELLS)))
         knots = np.unique([values[0], *knots, values[-1]])
         at = np.interp(line, (knots / unit - mean) / deviation, range(len(knots)))
         hats = np.maximum(1 - np.abs(at - np.arange(len(knots))[:, None]), 0) * there
@@ -104,17 +103,6 @@ class Members:
 
 def _nonempty(blocks: list[Tabulated]) -> tuple[Tabulated, ...]:
     return tuple(each for each in blocks if each.size)
-
-
-def _quantiles(
-    values: np.ndarray, sizes: np.ndarray, n_past: int, count: int
-) -> np.ndarray:
-    """Return `count` at even normal scores, with `n_past` rows beyond either end."""
-    n = sizes.sum()
-    reach = -ndtri(min(n_past / n, 0.5))
-    shares = ndtr(np.linspace(-reach, reach, min(count, _N_CELLS)))
-    # Going by middle ranks gives a negated column the same quantiles, negated.
-    return np.interp(shares * n, sizes.cumsum() - sizes / 2, values / 2) * 2
 
 
 def _cell_sums(cells: Cells, exact: Values, part: Part) -> np.ndarray:

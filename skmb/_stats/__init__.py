@@ -4,6 +4,7 @@ from skmb._stats._bases import (
     LEAST_ROWS,
     MOST_UNPOOLED,
     common_levels,
+    normal_quantiles,
     normal_scores,
     spline_terms,
 )
@@ -93,6 +94,7 @@ __all__ = [
     "minimize",
     "most_even_starts",
     "most_informative_starts",
+    "normal_quantiles",
     "normal_scores",
     "pack",
     "power_sums",

@@ -1,7 +1,7 @@
 """The functions through which a column enters a regression."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 # Knots of a natural cubic spline. It is straight in the tails, where a cubic would
 # give single rows so much leverage that the test would lose its level.
@@ -29,6 +29,17 @@ def normal_scores(sizes: np.ndarray) -> np.ndarray:
     below = np.cumsum(sizes, axis=-1)
     middle = (below - sizes / 2) / np.maximum(below[..., -1:], 1e-300)
     return ndtri(np.where(sizes > 1e-9, middle, 0.5))
+
+
+def normal_quantiles(
+    values: np.ndarray, sizes: np.ndarray, n_past: int, count: int
+) -> np.ndarray:
+    """Return `count` at even normal scores, with `n_past` rows beyond either end."""
+    n = sizes.sum()
+    reach = -ndtri(min(n_past / n, 0.5))
+    shares = ndtr(np.linspace(-reach, reach, count))
+    # Going by middle ranks gives a negated column the same quantiles, negated.
+    return np.interp(shares * n, sizes.cumsum() - sizes / 2, values / 2) * 2
 
 
 def spline_terms(z: np.ndarray) -> list[np.ndarray]:

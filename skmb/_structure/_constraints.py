@@ -1,20 +1,25 @@
 """Prior knowledge as the search takes it: masks of arcs between positions."""
 
 from graphlib import TopologicalSorter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 
 class Constraints(NamedTuple):
-    """Both masks are indexed by parent and child. Required arcs are allowed too."""
+    """The masks of arcs are indexed by parent and child. Required arcs are allowed too."""
 
     allowed: np.ndarray
     required: np.ndarray
+    first: np.ndarray
+    """The mask of the variables in the first tier."""
+    experiments: np.ndarray
+    """A number for each variable, shared by those that were set in the same rows."""
 
     @classmethod
     def none(cls, n: int) -> "Constraints":
-        return cls(~np.eye(n, dtype=bool), np.zeros((n, n), bool))
+        arcs = ~np.eye(n, dtype=bool), np.zeros((n, n), bool)
+        return cls(*arcs, np.zeros(n, bool), np.zeros(n, np.int64))
 
     @property
     def tied(self) -> np.ndarray:
@@ -25,10 +30,24 @@ class Constraints(NamedTuple):
         """Return a value for each variable, shared by those that could swap places."""
         allowed = self.allowed | np.eye(len(self.allowed), dtype=bool)
         rules = np.packbits(np.hstack([allowed, allowed.T]), axis=1)
+        rules = np.c_[rules, self.experiments]
         return [i if tied else rules[i].tobytes() for i, tied in enumerate(self.tied)]
 
     def among(self, variables: np.ndarray) -> "Constraints":
-        return Constraints(*(mask[np.ix_(variables, variables)] for mask in self))
+        arcs = np.ix_(variables, variables)
+        own = self.first[variables], self.experiments[variables]
+        return Constraints(self.allowed[arcs], self.required[arcs], *own)
+
+    def may_turn(self, causes: Any, effects: Any) -> Any:
+        """An arc cannot if it is ruled out, or an experiment has set just one end."""
+        alike = self.experiments[causes] == self.experiments[effects]
+        return self.allowed[effects, causes] & alike
+
+    def allowed_with(self, arcs: np.ndarray) -> np.ndarray:
+        """Return the mask of the arcs that a graph equivalent to `arcs` may have."""
+        allowed = self.allowed.copy()
+        allowed[*arcs.T[::-1]] = self.may_turn(*arcs.T)
+        return allowed
 
     def repair(self, order: np.ndarray) -> np.ndarray:
         """Return `order`, with required parents moved ahead of their children."""

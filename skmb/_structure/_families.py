@@ -12,12 +12,11 @@ MAX_CANDIDATES = 48
 """A parent set is a bit mask over its child's candidates. A key has the child above."""
 
 MASK = (1 << MAX_CANDIDATES) - 1
-# Candidates that other variables may force on a variable.
-_MOST_IMPOSED = 28
-# A set is dropped if a part of it scores this much better.
+# A set is dropped if a part of it scores this much better, and a variable is no
+# candidate if it loses as much as a parent.
 _SLACK = 4.0
-# A variable is no candidate if it loses more than this as a parent.
-_CANDIDATE_SLACK = 3.0
+# Of the sets with one more parent, only the best few are filed.
+_N_FILED = 4
 # The score of a family that no model can fit.
 _UNFIT = -1e6
 
@@ -27,6 +26,8 @@ class Lists(NamedTuple):
 
     masks: np.ndarray
     scores: np.ndarray
+    exact: np.ndarray
+    """Whether each score is the set's own, and no estimate from a subset's fit."""
     sizes: np.ndarray
     used: np.ndarray
     """The union of each variable's masks."""
@@ -51,10 +52,12 @@ class Families:
         self.lists = Lists(
             np.zeros((n, 64), np.int64),
             np.zeros((n, 64)),
+            np.ones((n, 64), bool),
             np.ones(n, np.int64),
             np.zeros(n, np.int64),
             np.full((n, n), -1, np.int8),
         )
+        self._surcharge = 0.0
         # How many candidates each key has been extended by.
         self._extended: dict[int, int] = {}
         if self._required.size:
@@ -67,7 +70,7 @@ class Families:
         slots = self.lists.slots
         for pair in pairs[slots[pairs[:, 0], pairs[:, 1]] < 0].tolist():
             # A hub keeps some room for the candidates that it picks itself.
-            turns = (pair, MAX_CANDIDATES), (pair[::-1], _MOST_IMPOSED)
+            turns = (pair, MAX_CANDIDATES), (pair[::-1], MAX_CANDIDATES // 2)
             for (child, parent), room in turns:
                 slot = self.n_candidates[child]
                 if (
@@ -97,7 +100,7 @@ class Families:
         gains[~open_] = -np.inf
         best = np.argsort(-gains, axis=1, kind="stable")[:, :most]
         best_gains = np.take_along_axis(gains, best, axis=1)
-        task, rank = np.nonzero(best_gains > -_CANDIDATE_SLACK)
+        task, rank = np.nonzero(best_gains > -_SLACK - self._surcharge)
         turns = np.lexsort((-best_gains[task, rank], rank))
         self.link(np.c_[children[task], best[task, rank]][turns])
         return gains
@@ -147,25 +150,30 @@ class Families:
     def discount(self, nats: float) -> None:
         """Take `nats` off each edge's cost, in the sets scored so far and to come."""
         self._score.edge_cost -= nats
-        masks, scores, sizes, _, _ = self.lists
+        masks, scores, exact, sizes, _, _ = self.lists
         n_required = (self._required >= 0).sum(axis=1)
         for child, size in enumerate(sizes):
             n_parents = np.bitwise_count(masks[child, :size]) + n_required[child]
             new = (scores[child, :size] + nats * n_parents).round(6)
             order = np.argsort(-new, kind="stable")
             masks[child, :size], scores[child, :size] = masks[child, order], new[order]
+            exact[child, :size] = exact[child, order]
 
-    def extend(self, keys: np.ndarray) -> None:
-        """Score each of these parent sets, alone and with one more candidate."""
+    def set_surcharge(self, nats: float) -> None:
+        """Add `nats` to each edge's cost for now, and drop no set because of it."""
+        self.discount(self._surcharge - nats)
+        self._surcharge = nats
+
+    def extend(self, keys: np.ndarray, n_grown: int | None = None) -> None:
+        """Score these parent sets, and the first `n_grown` with one more candidate."""
         wanted = self.n_candidates[keys >> MAX_CANDIDATES]
-        due = {
-            key: (seen, n)
-            for key, n in zip(keys.tolist(), wanted.tolist(), strict=True)
-            if (seen := self._extended.get(key, 0)) < n
-        }
+        wanted[len(keys) if n_grown is None else n_grown :] = 0
+        due: dict[int, tuple[int, int]] = {}
+        for key, n in zip(keys.tolist(), wanted.tolist(), strict=True):
+            if (seen := self._extended.get(key, -1)) < n:
+                due[key], self._extended[key] = (seen, n), n
         if not due:
             return
-        self._extended.update((key, n) for key, (_, n) in due.items())
         keys, (done, wanted) = np.array(list(due)), np.array(list(due.values())).T
         children, masks = keys >> MAX_CANDIDATES, keys & MASK
         slots = np.arange(wanted.max())
@@ -173,14 +181,15 @@ class Families:
         extras = np.where(skip, -1, self.candidates[children, : len(slots)])
         scores = self._score(children, self.parents(children, masks), extras)
 
+        places = np.argsort(-scores[:, 1:].round(6), axis=1, kind="stable")
+        np.put_along_axis(scores[:, 1:], places[:, _N_FILED:], -np.inf, axis=1)
+
         lists = self.lists
-        added = np.bincount(children, 1 + wanted - done, len(lists.sizes))
+        added = np.bincount(children, minlength=len(lists.sizes)) * (1 + _N_FILED)
         if (room := int((lists.sizes + added).max())) > lists.masks.shape[1]:
-            padding = (0, 0), (0, room)
-            self.lists = lists._replace(
-                masks=np.pad(lists.masks, padding), scores=np.pad(lists.scores, padding)
-            )
-        _insert(self.lists, children, masks, scores.round(6))
+            wider = [np.pad(own, ((0, 0), (0, room))) for own in lists[:3]]
+            self.lists = Lists(*wider, *lists[3:])
+        _insert(self.lists, children, masks, scores.round(6), _SLACK + self._surcharge)
 
 
 def _set_bits(masks: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -190,32 +199,38 @@ def _set_bits(masks: np.ndarray) -> tuple[np.ndarray, ...]:
 
 @lean_kernel
 def _insert(
-    lists: Lists, children: np.ndarray, bases: np.ndarray, found: np.ndarray
+    lists: Lists, children: np.ndarray, bases: np.ndarray, found: np.ndarray, slack: float
 ) -> None:
-    """File the sets that were scored, unless known already or beaten by a subset."""
-    masks, scores, sizes, used, _ = lists
+    """File the sets that were scored, unless known better or beaten by a subset."""
+    masks, scores, exact, sizes, used, _ = lists
     for task in range(len(children)):
         child = children[task]
         for j in range(found.shape[1]):
             mask, score = bases[task] | (1 << j >> 1), found[task, j]
-            wanted, place = score > found[task, 0] - _SLACK and score > _UNFIT, 0
-            for i in range(sizes[child] if wanted else 0):
-                other = masks[child, i]
-                if scores[child, i] < score:
-                    break
-                place += 1
-                beaten = other & ~mask == 0 and scores[child, i] > score + _SLACK
-                if other == mask or beaten:
-                    wanted = False
-                    break
+            if mask == 0 or not (j == 0 or score > found[task, 0] - slack):
+                continue
+            size, wanted = sizes[child], score > _UNFIT
+            old, place = size, 0
+            for i in range(size):
+                if masks[child, i] == mask:
+                    old = i
+                elif scores[child, i] >= score:
+                    place += 1
+                    beaten = scores[child, i] > score + slack
+                    if beaten and j > 0 and masks[child, i] & ~mask == 0:
+                        wanted = False
+                        break
+            if old < size:
+                # An exact score replaces any estimate, and an estimate a lower one.
+                better = wanted and not exact[child, old] and score > scores[child, old]
+                wanted = j == 0 or better
             if wanted:
-                # An iterative fit may have filed the same set with a lower score.
-                end = place
-                while end < sizes[child] and masks[child, end] != mask:
-                    end += 1
-                for i in range(end, place, -1):
-                    masks[child, i] = masks[child, i - 1]
-                    scores[child, i] = scores[child, i - 1]
+                step = 1 if place > old else -1
+                for i in range(old, place, step):
+                    masks[child, i] = masks[child, i + step]
+                    scores[child, i] = scores[child, i + step]
+                    exact[child, i] = exact[child, i + step]
                 masks[child, place], scores[child, place] = mask, score
-                sizes[child] += end == sizes[child]
+                exact[child, place] = j == 0
+                sizes[child] += old == size
                 used[child] |= mask

@@ -7,14 +7,15 @@ columns make most like it: predictive mean matching, in chained equations.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import chdtrc, chdtri
 
-from skmb._stats import whitener
-from skmb._structure._terms import Terms, terms_of
-from skmb._structure._variables import Variable
+from skmb._stats import gram_schmidt, spline_terms, whitener
+from skmb._structure._classes import MOST_CLASSES
+from skmb._structure._variables import Variable, standardized
 
 # Predictors are chosen this many times, and each choice serves this many passes. The
 # first passes still read the random cells that all columns start with.
@@ -30,10 +31,15 @@ _DRAWS_A_CELL = 4
 _ALPHA = 0.05
 # Predictors are chosen on a sample of about this many cells.
 _SAMPLE_CELLS, _LEAST_SAMPLE = 2**22, 2000
-# Beyond this, a second set of levels for the imputed cells makes tables too thin.
-_MOST_DOUBLED = 8
 # Bounds the memory that the repeats of heavy rows take.
 _MOST_ADDED_ROWS = 100_000
+
+
+class _Terms(NamedTuple):
+    table: np.ndarray
+    """Orthonormal functions of a variable: a row for each level, a column for each."""
+    n_responses: int
+    """How many of them are predicted when its cells are filled."""
 
 
 def impute(
@@ -51,21 +57,21 @@ def impute(
     observed = list(variables)
     for i in incomplete:
         observed[i] = _observed_levels(variables[i])
-    terms = [terms_of(variable) for variable in observed]
+    terms = [_terms_of(variable) for variable in observed]
     informative = {
         i for i in incomplete if _is_informative(i, variables, terms, weights)
     }
 
     rows, weights = _split_heavy_rows([variables[i] for i in incomplete], weights)
-    variables = [replace(v, codes=v.codes[rows]) for v in variables]
+    variables = [replace(v, codes=v.codes[rows], observed=v.observed[rows]) for v in variables]
     codes = _fill_in_turn(variables, terms, incomplete, weights, rng)
     for i in incomplete:
-        variable = variables[i]
+        variable, filled = variables[i], _observed_levels(variables[i])
         if i not in informative:
-            variables[i] = _with_codes(observed[i], codes[i], weights)
-        elif not variable.discrete or len(observed[i].sizes) <= _MOST_DOUBLED:
+            variables[i] = filled.with_codes(codes[i], weights)
+        elif not variable.discrete or len(filled.sizes) <= MOST_CLASSES:
             doubled = 2 * codes[i] + variable.missing[variable.codes]
-            variables[i] = _with_codes(_doubled(observed[i]), doubled, weights)
+            variables[i] = _doubled(filled).with_codes(doubled, weights)
     return variables, weights
 
 
@@ -83,20 +89,23 @@ def _doubled(variable: Variable) -> Variable:
     return replace(variable, values=values, missing=missing)
 
 
-def _with_codes(variable: Variable, codes: np.ndarray, weights: np.ndarray) -> Variable:
-    """Return the variable with these codes, less the levels that do not occur."""
-    levels, codes = np.unique(codes, return_inverse=True)
-    return Variable(
-        codes.astype(np.int32),
-        np.bincount(codes, weights),
-        None if variable.values is None else variable.values[levels],
-        variable.missing[levels],
-        variable.discrete,
-    )
+def _terms_of(variable: Variable) -> _Terms:
+    """A number has its normal scores and a spline; common levels have indicators."""
+    sizes, functions = variable.sizes, []
+    if variable.values is not None:
+        scores = variable.normal_scores()
+        functions = [scores, *spline_terms(scores)]
+    if variable.discrete:
+        classes = variable.pooled(_MOST_STEPS)
+        functions = functions[:1] + [classes == own for own in range(classes.max())]
+    table = standardized(np.array(functions, float), sizes)
+    table = gram_schmidt(table * (sizes / sizes.sum()) @ table.T, 1e-9) @ table
+    table = table[table.any(axis=1)]
+    return _Terms(table.T, min(len(table), MOST_CLASSES if variable.discrete else 1))
 
 
 def _is_informative(
-    i: int, variables: Sequence[Variable], terms: list[Terms], weights: np.ndarray
+    i: int, variables: Sequence[Variable], terms: list[_Terms], weights: np.ndarray
 ) -> bool:
     """Test whether any other variable's values differ where variable i is empty."""
     rows = np.flatnonzero(variables[i].missing[variables[i].codes])
@@ -125,7 +134,7 @@ def _split_heavy_rows(
 
 def _fill_in_turn(
     variables: list[Variable],
-    terms: list[Terms],
+    terms: list[_Terms],
     incomplete: list[int],
     weights: np.ndarray,
     rng: np.random.Generator,
@@ -135,7 +144,7 @@ def _fill_in_turn(
     empty = {i: variables[i].missing[codes[i]] for i in incomplete}
     for i, cells in empty.items():
         codes[i][cells] = codes[i][_donors(cells, weights, rng, cells.sum())]
-    owners = np.repeat(np.arange(len(terms)), [len(t.tails) for t in terms])
+    owners = np.repeat(np.arange(len(terms)), [t.table.shape[1] for t in terms])
     size = max(_SAMPLE_CELLS // (len(owners) + 1), _LEAST_SAMPLE)
 
     def design(members: Sequence[int], rows: np.ndarray | slice) -> np.ndarray:

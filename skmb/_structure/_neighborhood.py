@@ -41,7 +41,8 @@ class Neighborhood:
         self._found: set[int] = set()
         self._visited: set[int] = set()
         self.full = False
-        if len(others := without(pool, self._include)) <= _WHOLE:
+        self.narrow = len(others := without(pool, self._include)) <= _WHOLE
+        if self.narrow:
             self._found.update(others.tolist())
         else:
             self.widen(self._follow(criterion, pool, _TARGET_LEADS, _TARGET_TIERS))
@@ -66,7 +67,13 @@ class Neighborhood:
                 self._follow(own, others, _MEMBER_LEADS, _MEMBER_TIERS)
                 # A spouse may say nothing about the child unless the target is known.
                 self._add(_leads(self._criterion, others, [member], _LATER_LEADS)[0])
+        self._round_up()
         return len(self._found) > size
+
+    def _round_up(self) -> None:
+        """A search of all is quicker than several rounds on over a third."""
+        if len(self._pool) <= min(3 * len(self._found), _MOST_COLUMNS):
+            self._add(self._pool.tolist())
 
     def _follow(
         self, criterion: Criterion, pool: np.ndarray, n_leads: int, n_tiers: int

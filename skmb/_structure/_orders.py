@@ -55,9 +55,12 @@ class Chain:
         _draw(lists, self._allowed, self.masses, draws, chosen)
         return chosen
 
-    def explore(self, masks: np.ndarray) -> None:
-        """Score the parent sets that the next moves from this graph would need."""
-        self._families.extend(self._families.nearby(masks))
+    def explore(self, masks: np.ndarray, far: bool = True) -> None:
+        """Score the parent sets that the next move from this graph would need.
+
+        If `far`, also those that add a parent after that move.
+        """
+        self._families.extend(self._families.nearby(masks), None if far else len(masks))
 
 
 @subroutine
@@ -95,7 +98,7 @@ def _sweep(
     work: np.ndarray,
 ) -> None:
     """``follows[a, b]`` is 1 if a must come after b, and -1 if it must come before."""
-    masks, scores, sizes, used, slots = lists
+    masks, scores, _, sizes, used, slots = lists
     n, flipped, own, weight = len(order), work[0], work[1], work[2]
     for i in range(n):
         child = order[i]

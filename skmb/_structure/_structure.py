@@ -1,16 +1,16 @@
 """What the data say about the graph over some variables: blankets, and arcs."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 
 from skmb._structure._constraints import Constraints
+from skmb._structure._directions import believed_shares
 from skmb._structure._missing import impute
 from skmb._structure._posterior import sample_graphs
 from skmb._structure._score import FamilyScore
-from skmb._structure._terms import line_of
 from skmb._structure._variables import Variable, originals
 
 # Finding nothing is worth this much when it is right. Few targets have no blanket.
@@ -42,15 +42,19 @@ class Structure:
         progress: Callable[[str], None] = lambda stage: None,
     ) -> None:
         n, rng = len(variables), np.random.default_rng(seed)
-        self.constraints = constraints = constraints or Constraints.none(n)
+        rows = [np.packbits(variable.observed).tobytes() for variable in variables]
+        experiments = np.array([*map(rows.index, rows)])
+        constraints = (constraints or Constraints.none(n))._replace(experiments=experiments)
+        self.constraints = constraints
         self.originals = originals(variables, constraints.kinds())
         # A constant or an ID takes part only in the arcs that are required of it.
         useful = self.originals >= 0
         allowed = constraints.allowed & useful & useful[:, None] | constraints.required
         self.originals[constraints.tied] = np.flatnonzero(constraints.tied)
         self.crowded = np.zeros(n, bool)
-        self._lenient = self._draws = self._modes = [np.empty((0, 2), np.int64)]
-        searched = np.flatnonzero(self.originals == np.arange(n))
+        self._lenient = self._modes = [np.empty((0, 2), np.int64)]
+        self._shares: Callable[[np.ndarray], sparse.csr_array] = lambda near: sparse.csr_array((n, n))
+        self._searched = searched = np.flatnonzero(self.originals == np.arange(n))
         if len(searched) < 2:
             return
         if links is not None:
@@ -60,12 +64,13 @@ class Structure:
         distinct = [variables[i] for i in searched.tolist()]
         distinct, self._weights = impute(distinct, weights, rng)
         self._variables = dict(zip(searched.tolist(), distinct, strict=True))
-        score = FamilyScore(distinct, self._weights, n_columns, penalty, n_threads)
         rules = constraints._replace(allowed=allowed).among(searched)
+        sites = [i for i in np.flatnonzero(rules.first) if distinct[i].discrete]
+        score = FamilyScore(distinct, self._weights, n_columns, penalty, n_threads, sites)
         posterior = sample_graphs(score, rules, rng, links, progress)
+        self._shares = partial(believed_shares, posterior, score, rules)
         self.crowded[searched] = posterior.crowded
         self._lenient = [searched[arcs] for arcs in posterior.lenient_draws]
-        self._draws = [searched[arcs] for arcs in posterior.draws]
         self._modes = [searched[arcs] for arcs in posterior.modes]
 
     def blanket(self, variable: int) -> tuple[list[int], np.ndarray]:
@@ -95,15 +100,13 @@ class Structure:
         """Return the (parent, child) pairs of the most typical of the best graphs."""
         return np.vstack([self._modes[0], self._copies])
 
-    def arc_shares(self) -> sparse.csr_array:
-        """Return the share of the draws that have each arc, by parent and child."""
+    def arc_shares(self, near: Sequence[int]) -> sparse.csr_array:
+        """Return the chance of each arc at these variables, by parent and child."""
         n, copies = len(self.originals), self._copies
-        arcs = np.vstack([*self._draws, copies, copies[:, ::-1]])
-        counts = np.ones(len(arcs))
-        counts[len(arcs) - 2 * len(copies) :] = len(self._draws) / 2
-        shares = sparse.csr_array((counts, tuple(arcs.T)), shape=(n, n))
-        shares.data /= len(self._draws)
-        return shares
+        found = self._shares(np.isin(self._searched, near)).tocoo()
+        arcs = np.vstack([self._searched[np.c_[found.coords]], copies, copies[:, ::-1]])
+        shares = np.r_[found.data, np.full(2 * len(copies), 0.5)]
+        return sparse.csr_array((shares, tuple(arcs.T)), shape=(n, n))
 
     def arcs_around(self, target: int, members: Sequence[int]) -> np.ndarray:
         """Return the best graph of those that tie the most `members` to `target`."""
@@ -147,7 +150,7 @@ class Structure:
         if len(numbers) < 2 or chances[numbers[-1]] >= _DOUBTFUL:
             return members
         variables = [self._variables[m] for m in numbers]
-        lines = np.array([line_of(v)[v.codes] for v in variables])
+        lines = np.array([v.line()[v.codes] for v in variables])
         gram = lines * (self._weights / self._weights.sum()) @ lines.T
         kept = list(range(len(numbers)))
         for i in np.flatnonzero(chances[numbers] < _DOUBTFUL)[::-1]:

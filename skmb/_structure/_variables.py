@@ -1,15 +1,19 @@
 """Columns as the structure search sees them: features and target alike."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from skmb._columns import Columns
-from skmb._stats import quantile_bins
+from skmb._jit import lean_kernel
+from skmb._stats import normal_scores, quantile_bins
 
 # With more bins, a table of a few continuous variables has too few rows to a cell.
 _N_BINS = 3
+# As many as a bit mask can mark, so that each point mass gets a bin to itself.
+_FINE_BINS = 63
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,13 @@ class Variable:
     missing: np.ndarray
     """The levels of the cells that were empty: the last, unless they were imputed."""
     discrete: bool
+    observed: np.ndarray
+    """The mask of the rows in which no experiment has set it."""
 
     @classmethod
-    def read(cls, columns: Columns, feature: int) -> "Variable":
+    def read(
+        cls, columns: Columns, feature: int, intervened: np.ndarray | None = None
+    ) -> "Variable":
         discrete = bool(columns.discrete[feature])
         numbers = columns.values(feature)
         cells = columns.codes(feature) if discrete else numbers
@@ -40,7 +48,28 @@ class Variable:
             values if columns.ordered[feature] else None,
             np.isnan(levels),
             discrete,
+            np.ones(len(codes), bool) if intervened is None else ~intervened,
         )
+
+    def with_codes(self, codes: np.ndarray, weights: np.ndarray) -> "Variable":
+        """Return the variable with these codes, less the levels that do not occur."""
+        levels, codes = np.unique(codes, return_inverse=True)
+        return replace(
+            self,
+            codes=codes.astype(np.int32),
+            sizes=np.bincount(codes, weights),
+            values=None if self.values is None else self.values[levels],
+            missing=self.missing[levels],
+        )
+
+    def take(self, rows: np.ndarray, weights: np.ndarray) -> "Variable":
+        found = self.with_codes(self.codes[rows], weights[rows])
+        return replace(found, observed=self.observed[rows])
+
+    @property
+    def n_values(self) -> int:
+        """The number of levels that are in an order."""
+        return np.count_nonzero(self.valued_sizes)
 
     @property
     def valued_sizes(self) -> np.ndarray:
@@ -49,15 +78,45 @@ class Variable:
             return np.zeros(len(self.sizes))
         return np.where(np.isnan(self.values), 0, self.sizes)
 
+    def line(self) -> np.ndarray:
+        """Return each level's number, standardized, and 0 if it has none."""
+        there, values = self.valued_sizes > 0, np.asarray(self.values)
+        if np.isinf(values).any():
+            return self.normal_scores()
+        values = np.where(there, values, 0)
+        # Scaled first, so that squares cannot overflow.
+        values = values / (np.abs(values).max() or 1)
+        return standardized(values, self.valued_sizes) * there
+
+    def normal_scores(self) -> np.ndarray:
+        return normal_scores(self.valued_sizes)
+
+    def known_share(self) -> float:
+        """Return the share of a normal variable's variance that these levels tell."""
+        shares = self.sizes / self.sizes.sum()
+        heights = np.exp(-(ndtri(np.r_[0, shares.cumsum()].clip(0, 1)) ** 2) / 2)
+        return float((np.diff(heights) ** 2 / shares).sum() / (2 * np.pi))
+
+    def point_masses(self) -> np.ndarray:
+        """Return the mask of the levels, such as 0 or a code, that stand out."""
+        bins, marked = self._bins(_FINE_BINS)
+        return (marked >> bins & 1 == 1) & (self.valued_sizes > 0)
+
+    def pooled(self, n_classes: int) -> np.ndarray:
+        """Return each level's class: the commonest have one each, and the rest one."""
+        ranks = np.argsort(np.argsort(-self.sizes, kind="stable"))
+        return np.minimum(ranks, n_classes - 1)
+
     def cells(self) -> np.ndarray:
         """Return each row's place in a table: its level, or its quantile bin."""
         if self.discrete:
             return self.codes
+        return (self._bins(_N_BINS)[0] + _N_BINS * self.missing)[self.codes]
+
+    def _bins(self, n_bins: int) -> tuple[np.ndarray, int]:
         sizes, bins = self.valued_sizes, np.zeros(len(self.sizes), np.int64)
-        if sizes.any():
-            valued = np.count_nonzero(sizes)
-            quantile_bins(sizes[:valued], _N_BINS, bins)
-        return (bins + _N_BINS * self.missing)[self.codes]
+        marked = _quantile_bins(sizes[sizes > 0], n_bins, bins) if sizes.any() else 0
+        return bins, marked
 
     def signature(self) -> bytes | None:
         """Return what all relabelled or rescaled copies share; None for a mere ID."""
@@ -74,6 +133,19 @@ class Variable:
         return min(
             self.codes.tobytes(), mirrored.astype(np.int32)[self.codes].tobytes()
         )
+
+
+def standardized(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Give each row a mean of 0 and a variance of 1, unless it is constant."""
+    shares = weights / (weights.sum() or 1)
+    terms = terms - (terms @ shares)[..., None]
+    variances = (terms * terms @ shares)[..., None]
+    return terms / np.sqrt(np.where(variances > 1e-28, variances, np.inf))
+
+
+@lean_kernel
+def _quantile_bins(sizes: np.ndarray, n_bins: int, bins: np.ndarray) -> int:
+    return quantile_bins(sizes, n_bins, bins)
 
 
 def originals(variables: Sequence[Variable], kinds: Sequence[Hashable]) -> np.ndarray:

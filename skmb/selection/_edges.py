@@ -24,15 +24,20 @@ def check_knowledge(
 
 
 def constraints_on(knowledge: Knowledge, names: Sequence[Hashable]) -> Constraints:
-    return Constraints(*knowledge._masks(names))
+    tier_of = knowledge._tier_of()
+    first = np.array([tier_of.get(name) == 0 for name in names], bool)
+    return Constraints(*knowledge._masks(names), first, np.zeros(len(names), np.int64))
+
+
+def named(arcs: np.ndarray, names: Sequence[Hashable]) -> Graph:
+    return Graph.from_edges([(names[a], names[b]) for a, b in arcs], nodes=names)
 
 
 def equivalence_class(
     structure: Structure, arcs: np.ndarray, names: Sequence[Hashable]
 ) -> Graph:
     """Return the graph of `arcs`, with the arrows that data or knowledge settle."""
-    dag = Graph.from_edges([(names[a], names[b]) for a, b in arcs], nodes=names)
-    return to_mpdag(dag, structure.constraints.allowed)
+    return to_mpdag(named(arcs, names), structure.constraints.allowed_with(arcs))
 
 
 def edge_table(
@@ -47,10 +52,9 @@ def edge_table(
     Beyond the edges of `graph`, it has only those with an end among any `centers`.
     """
     place = {name: i for i, name in enumerate(names)}
-    drawn = dict(structure.arc_shares().todok().items())
     kinds = {(place[u], place[v]): kind for u, v, kind in graph.edges}
     near = set(range(len(names)) if centers is None else centers)
-    rows = []
+    drawn, rows = dict(structure.arc_shares([*near]).todok().items()), []
     for a, b in {tuple(sorted(pair)) for pair in [*drawn.keys(), *kinds]}:
         forward, backward = drawn.get((a, b), 0.0), drawn.get((b, a), 0.0)
         confidence = round(forward + backward, 12)

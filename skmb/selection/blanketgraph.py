@@ -17,6 +17,7 @@ from skmb._columns import (
     WEIGHT_TYPES,
     Columns,
     CountedRows,
+    Table,
     check_table,
     classes_behind,
     declared_types,
@@ -39,7 +40,9 @@ from skmb.selection._edges import (
     constraints_on,
     edge_table,
     equivalence_class,
+    named,
 )
+from skmb.selection._interventions import read_interventions
 from skmb.selection._progress import run_tasks
 from skmb.selection._stages import announcer, warn_of_limit
 from skmb.selection.blanketsearch import BlanketSearch
@@ -135,7 +138,9 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         self.n_jobs = n_jobs
 
     @fit_context(prefer_skip_nested_validation=False)
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, interventions: Any = None
+    ) -> Self:
         """Learn the blankets and the graph of the columns of X.
 
         Parameters
@@ -146,6 +151,10 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
             Ignored. To have a target in the graph, make it a column of X.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row, whose meaning `weight_type` gives.
+        interventions : boolean array or frame of shape (n_samples, n_features), default=None
+            True where an experiment set the cell. Such a cell says nothing about its
+            column's parents, and still counts for its children. A frame may name only
+            some columns.
 
         Returns
         -------
@@ -160,7 +169,10 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
             raise ValueError(
                 "BlanketGraph and its selector have different knowledge. Give it once."
             )
-        columns, pool = self._read(X, sample_weight, selector, knowledge)
+        table = check_table(self, X, reset=True)
+        intervened = read_interventions(interventions, table)
+        columns, pool, rows = self._read(table, sample_weight, selector, knowledge)
+        intervened = intervened[rows]
         labels = columns.table.labels
         names = [labels[j] for j in pool]
         context = self._init_callback_context(max_subtasks=None)
@@ -177,7 +189,7 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
             links = np.array(pairs, np.int64).reshape(-1, 2)
         columns = columns.as_repeats()
         structure = Structure(
-            [Variable.read(columns, j) for j in pool],
+            [Variable.read(columns, j, intervened[:, j]) for j in pool],
             columns.row_weights,
             len(pool),
             constraints=constraints_on(knowledge, names),
@@ -193,7 +205,9 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         self.blankets_: dict[Hashable, list[Hashable]] = {name: [] for name in labels}
         for name, blanket in zip(names, blankets, strict=True):
             self.blankets_[name] = [names[i] for i in sorted(blanket)]
-        self.graph_ = equivalence_class(structure, structure.arcs(), names)._on(labels)
+        arcs = structure.arcs()
+        self.dag_ = named(arcs, names)._on(labels)
+        self.graph_ = equivalence_class(structure, arcs, names)._on(labels)
         self.edges_ = edge_table(structure, names, self.graph_)
         if crowded := [names[i] for i in np.flatnonzero(structure.crowded)]:
             warn_of_limit(f"too many columns are related to {crowded[:5]}")
@@ -203,10 +217,9 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         return self
 
     def _read(
-        self, X: Any, sample_weight: Any, selector: Any, knowledge: Knowledge
-    ) -> tuple[Columns, np.ndarray]:
-        """Return the columns, and the positions of those that the graph may join."""
-        table = check_table(self, X, reset=True)
+        self, table: Table, sample_weight: Any, selector: Any, knowledge: Knowledge
+    ) -> tuple[Columns, np.ndarray, np.ndarray]:
+        """Return the columns, those that the graph may join, and the rows they hold."""
         warn_of_other_order(table, sample_weight=sample_weight)
         weights = read_weights(sample_weight, table.shape[0])
         declared = declared_types(table, getattr(selector, "discrete_features", "auto"))
@@ -223,21 +236,23 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         asked = self.weight_type
         if asked == "auto":
             asked = getattr(selector, "weight_type", asked)
+        kept = np.arange(table.shape[0])
         if weights is not None and weights.any():
-            table, weights = table.take_rows(weights.nonzero()[0]), weights[weights > 0]
+            kept = weights.nonzero()[0]
+            table, weights = table.take_rows(kept), weights[kept]
         classes = classes_behind(weights, table, declared)
         rows = CountedRows(table, np.flatnonzero(declared != IGNORED))
         self.weight_type_, copies = resolve_weight_type(asked, rows, weights, classes)
         if copies is not None:
             originals, weights = copies.merge(weights)
-            table = table.take_rows(originals)
+            table, kept = table.take_rows(originals), kept[originals]
             classes = classes_behind(weights, table, declared)
         weights, study = weights_as_tested(weights, self.weight_type_, classes)
         columns = encode(table, declared, weights, 1, effective_n_jobs(self.n_jobs))
         warn_of_unparsed(columns, declared, "X")
         usable = (declared != IGNORED) & ~columns.constant
         usable[table.positions([*knowledge._tied()], "knowledge")] = True
-        return replace(columns, study=study), np.flatnonzero(usable)
+        return replace(columns, study=study), np.flatnonzero(usable), kept
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

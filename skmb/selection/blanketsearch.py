@@ -204,7 +204,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
         prepared = prepare(problem, "combined", "auto")
         progress = announcer(self, context, self.verbose)
-        structure, features, whole = self._search(prepared, progress)
+        structure, features, narrow = self._search(prepared, progress)
         members = self._select(prepared, structure, features)
         labels, target = problem.table.labels, problem.target_name
         knowledge = self.knowledge or Knowledge()
@@ -215,7 +215,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         features = [*dict.fromkeys([*features, *members])]
         names = [target, *(labels[feature] for feature in features)]
         # Among the outer columns of a neighborhood, an edge may stand for one left out.
-        centers = None if whole else [0, *(1 + features.index(m) for m in members)]
+        centers = None if narrow else [0, *(1 + features.index(m) for m in members)]
         self.edges_ = edge_table(structure, names, self.graph_, centers)
         if self.verbose:
             for member, (name, role) in zip(members, self.roles_.items(), strict=True):
@@ -251,7 +251,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         """Learn the target's neighborhood, and widen it until the blanket stands still.
 
         Returns a structure over the target and some features, those features, and
-        whether they are all that could be used.
+        whether the table is narrow.
         """
         problem, pool = prepared.problem, prepared.pool
         columns, target = prepared.columns.as_repeats(), prepared.target.as_repeats()
@@ -284,7 +284,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
                 break
         if near.full or structure.crowded[0]:
             warn_of_limit("too many columns are related to y")
-        return structure, features, len(without(pool, features)) == 0
+        return structure, features, near.narrow
 
     def _select(
         self, prepared: Prepared, structure: Structure, features: list[int]

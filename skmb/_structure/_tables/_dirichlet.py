@@ -10,24 +10,13 @@ from skmb._jit import lean_kernel, subroutine
 from skmb._structure._tables._counting import Tables
 from skmb._structure._tables._index import Levels
 
-# A family averages over these Dirichlet priors. Weak ones suit near-deterministic
-# tables, and strong ones suit weak effects. Each has:
-_STRENGTHS, _GROWTHS, _UNIFORM_SHARES = np.transpose(
-    [
-        # its worth in rows, for a child of three levels; the power of the child's
-        # levels by which that grows; the share of its mean that is uniform, the rest
-        # being the child's own marginal.
-        (0.1, 0.0, 0.7),
-        (0.6, 0.0, 0.7),
-        (2.0, 0.0, 1.0),
-        (2.0, 0.3, 0.2),
-        (6.0, 0.6, 1.0),
-        (6.0, 0.6, 0.1),
-        (20.0, 0.8, 0.05),
-        (60.0, 1.0, 0.0),
-    ]
-)
-N_PRIORS = len(_STRENGTHS)
+# A family averages over Dirichlet priors that are worth this range of rows, for a child
+# of three levels. Weak ones suit near-deterministic tables, and have a uniform mean.
+# Strong ones suit weak effects: they grow with the levels, and have the child's marginal.
+_WEAKEST, _STRONGEST, N_PRIORS = 0.15, 60.0, 8
+_STRENGTHS = np.geomspace(_WEAKEST, _STRONGEST, N_PRIORS)
+_GROWTHS = np.linspace(0, 1, N_PRIORS)
+_UNIFORM_SHARES = (1 - _GROWTHS) ** 2
 # Tables of ln Γ, small enough to stay in cache.
 _MOST_TABULATED = 2**16
 _MEMO_SLOTS, _SPACING = 4096, np.uint64(977)

@@ -16,18 +16,20 @@ from skmb._structure._tables._index import index_levels
 from skmb._structure._tables._logit import MOST_LEVELS, Logit, score_logit
 from skmb._structure._variables import Variable
 
-# A table over more continuous variables, each cut into bins, is too thin to win.
-_MOST_BINNED = 5
-
 
 class TableScore:
-    """The free model fits any table. The additive one needs fewer rows."""
+    """The free model fits any table. The additive one needs fewer rows.
+
+    A number is cut into bins, and only as one of at most two parents: a larger table
+    would be too thin to beat the logit.
+    """
 
     def __init__(self, variables: Sequence[Variable], weights: np.ndarray) -> None:
         levels = self._levels = index_levels(variables, weights)
         self._priors, self._n = make_priors(levels), weights.sum()
         self._few_levels = np.diff(levels.first) <= MOST_LEVELS
         binned = np.array([not variable.discrete for variable in variables])
+        self.serves = ~binned
         self._classes = self._few_levels & ~binned & (np.diff(levels.first) > 1)
         self._binned = np.append(binned, False)  # The padding, -1, reads the last.
 
@@ -40,28 +42,20 @@ class TableScore:
         by_means = np.add.reduceat(sizes * np.log(prior_means(levels)), starts)
         self._unearned = np.maximum(by_means - self._alone[:, None], 0)
 
-    def n_cells(
-        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
-    ) -> np.ndarray:
-        """Return the size of each family's table, laid out as `gains`."""
-        n_levels = np.append(np.diff(self._levels.first), 1.0)
-        own = n_levels[np.c_[children, parents]].prod(axis=1, keepdims=True)
-        return np.c_[own, own * n_levels[extras]]
-
     def gains(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
         """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
-        n_binned = self._binned[np.c_[children, parents]].sum(axis=1, keepdims=True)
-        added = self._binned[np.c_[np.full(len(extras), -1), extras]]
-        thin = n_binned + added > _MOST_BINNED
+        n_parents = (parents >= 0).sum(axis=1)[:, None] + (np.arange(1 + extras.shape[1]) > 0)
+        binned = self._binned[np.c_[np.full(len(extras), -1), extras]]
+        thin = (binned | self._binned[parents].any(axis=1)[:, None]) & (n_parents > 2)
         thin[:, 1:] |= extras < 0
         extras = np.where(thin[:, 1:], -1, extras)
+        parents = np.where(thin[:, :1], -1, parents)
         free, n_units, logit = self._models(children, parents, extras)
         free -= self._reliance(children, n_units) * self._unearned[children, None]
         free = _log_mean_exp(free) - self._alone[children, None]
         # With one parent, the two models are the same.
-        n_parents = (parents >= 0).sum(axis=1)[:, None] + (np.arange(free.shape[1]) > 0)
         several = (n_parents > 1) & self._classes[children, None]
         gains = np.where(several, np.logaddexp(free, logit) - np.log(2), free)
         return np.where(thin, -np.inf, gains)

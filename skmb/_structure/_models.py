@@ -1,0 +1,98 @@
+"""The models that compete for a family, on the rows that may speak about it."""
+
+import math
+from collections.abc import Sequence
+from copy import copy
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+
+from skmb._structure._classes import MOST_CLASSES, Logit
+from skmb._structure._design import RANKS, VALUES, Design
+from skmb._structure._noise import dependence, rank_terms
+from skmb._structure._regressions import Regression, Straight
+from skmb._structure._sites import Stratified, Within
+from skmb._structure._tables import MOST_LEVELS, TableScore
+from skmb._structure._variables import Variable
+
+
+class Model(Protocol):
+    """A density of a child given its parents, so that any two can be compared."""
+
+    @property
+    def serves(self) -> np.ndarray:
+        """The mask of the children that it is a model of."""
+
+    def gains(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
+
+
+class Models:
+    """Gives each family the gain of its best model. `sites` are first-tier labels."""
+
+    def __init__(
+        self, variables: list[Variable], weights: np.ndarray, sites: Sequence[int]
+    ) -> None:
+        self._discrete = discrete = np.array([each.discrete for each in variables])
+        self._all: list[Model] = [TableScore(variables, weights)] if discrete.any() else []
+        self._regressions: list[Regression | Stratified] = []
+        self._flags: list[Model] = []
+        self.correlations: np.ndarray | None = None
+        """Of the variables' lines, if all are continuous."""
+        self.by_shape = False
+        """Whether the shape of the noise may favor one of two equivalent graphs."""
+        few_sites = all(len(variables[site].sizes) <= MOST_LEVELS for site in sites)
+        if discrete.all() and few_sites:
+            return
+
+        self._design = design = Design.of(variables, weights)
+        self._rank_terms = cache(lambda j: rank_terms(design.terms[design.lines[VALUES, j]], weights))
+        skewed = design.negentropies > 0
+        self.by_shape = bool(skewed.any() or discrete.any())
+        self.correlations = None if discrete.any() else design.correlations
+        n_values = np.array([each.n_values for each in variables])
+        known = np.array([each.known_share() for each in variables])
+        pooled = (
+            Regression(design, VALUES, ~discrete, free=self.by_shape),
+            Regression(design, RANKS, (skewed | discrete) & (n_values > 2), known=known),
+        )
+        self._regressions += pooled
+        for within in filter(None, (Within.of(design, variables, j) for j in sites)):
+            self._regressions += [Stratified.of(within, each) for each in pooled]
+        few = np.flatnonzero(discrete & (n_values <= MOST_CLASSES)).tolist()
+        classes = {j: variables[j].pooled(MOST_CLASSES) for j in few}
+        self._all += [*self._regressions, Logit(design, variables, classes)]
+        # Where a number is empty is a second thing to explain, beside its value.
+        empty = {j: variables[j].missing * 1 for j in np.flatnonzero(~discrete).tolist()}
+        self._flags = [Logit(design, variables, empty)]
+
+    def straight(self) -> "Models":
+        found = copy(self)
+        if self.by_shape:
+            found._all, found._flags = [Straight(self._design, MOST_CLASSES)], []
+        return found
+
+    def gains(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        found = np.full((len(children), 1 + extras.shape[1]), -np.inf)
+        for models, join in (self._all, np.maximum), (self._flags, np.add):
+            for model in models:
+                if (own := model.serves[children]).any():
+                    gains = model.gains(children[own], parents[own], extras[own])
+                    found[own] = join(found[own], gains)
+        return found
+
+    def misfit(self, child: int, parents: np.ndarray) -> float:
+        """Return the log odds that a number's noise depends on its parents."""
+        if self._discrete[child]:
+            return math.nan
+        family = np.array([child]), parents[None], np.empty((1, 0), np.int64)
+        models = [model for model in self._regressions if model.serves[child]]
+        best = max(models, key=lambda model: model.gains(*family).item())
+        weights = self._design.weights
+        own = rank_terms(best.residuals(child, parents), weights)
+        return dependence(own, [*map(self._rank_terms, parents.tolist())], weights)

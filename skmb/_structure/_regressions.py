@@ -1,0 +1,97 @@
+"""Models of a number given its parents."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skmb._structure._design import VALUES, Design
+from skmb._structure._noise import negentropy
+from skmb._structure._stepwise import Layout, Selection, block_cost, select
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Least squares of a child's line on one `scale`, with normal or `free` noise."""
+
+    design: Design
+    scale: int
+    serves: np.ndarray
+    """The mask of the children that it is a model of."""
+    free: bool = False
+    known: np.ndarray | float = 1.0
+    """The share of the variance of each child's line that ties leave known."""
+    n_fitted: int = 0
+    """The number of means that were taken out of the design beforehand."""
+
+    def gains(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        """Return log Bayes factors. An extra is taken to leave the noise's shape."""
+        found = self._select(children, parents, extras)
+        if not self.free:
+            return found.gains
+        terms, weights = self.design.terms, self.design.weights
+        shapes = negentropy(terms, weights, *self._sums(children, found))
+        return found.gains + (shapes - self.design.negentropies[children])[:, None]
+
+    def residuals(self, child: int, parents: np.ndarray) -> np.ndarray:
+        children = np.array([child])
+        found = self._select(children, parents[None], np.empty((1, 0), np.int64))
+        (places,), (slopes,) = self._sums(children, found)
+        return slopes[places >= 0] @ self.design.terms[places[places >= 0]]
+
+    @cached_property
+    def _cross(self) -> np.ndarray:
+        correlations = self.design.layout.gram[self.design.lines[self.scale]]
+        return correlations * np.sqrt(np.reshape(self.known, (-1, 1)))
+
+    def _select(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> Selection:
+        design, responses = self.design, np.c_[children, children + 1]
+        n = float(design.weights.sum()) - self.n_fitted
+        entries = design.entries[self.scale]
+        return select(design.layout, entries, self._cross, responses, parents, extras, n)
+
+    def _sums(
+        self, children: np.ndarray, found: Selection
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the terms that add up to each family's residuals, and their slopes."""
+        width = (found.terms >= 0).any(axis=0).sum()
+        places = np.c_[self.design.lines[self.scale, children], found.terms[:, :width]]
+        return places, np.c_[np.ones(len(children)), -found.slopes[:, :width]]
+
+
+class Straight:
+    """Lines alone, with a label's indicators regressed as if they were normal.
+
+    That is no density of a label, but it is quick, and equivalent graphs tie under it.
+    """
+
+    def __init__(self, design: Design, most_responses: int) -> None:
+        self._n, spans = float(design.weights.sum()), design.layout.spans
+        own = spans[design.entries[VALUES]]
+        self.serves, self._starts = np.ones(len(own), bool), own[:, 0]
+        self._sizes = np.minimum(own[:, 1] - own[:, 0], most_responses)
+        # Each indicator is regressed on those before it too, which are one more block.
+        terms, blocks = np.arange(own.max()), len(own) + own.max()
+        starts = self._starts[self._starts.searchsorted(terms, "right") - 1]
+        self._entries, nothing = np.arange(blocks), np.full((blocks, 1), -1)
+        self._layout = Layout(
+            design.layout.gram,
+            np.vstack([own, np.c_[starts, terms]]),
+            nothing[:, :0].copy(),
+            np.empty((0, 0), np.int32),
+        )
+
+    def gains(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        task, rank = np.nonzero(np.arange(self._sizes.max()) < self._sizes[children, None])
+        terms, layout = self._starts[children[task]] + rank, self._layout
+        family = np.c_[parents[task], len(self._sizes) + terms], extras[task]
+        responses = np.c_[terms, terms + 1]
+        found = select(layout, self._entries, layout.gram, responses, *family, self._n)
+        gains = found.gains + block_cost(rank, self._n)[:, None]
+        return np.add.reduceat(gains, np.flatnonzero(rank == 0))
