@@ -44,9 +44,13 @@ def sachs(folder: Path, seeds: range) -> None:
             found.append((shd(truth, edges), len(edges)))
         distances, sizes = np.transpose(found)
         error = distances.std() / len(seeds) ** 0.5
-        print(f"{name}: SHD {distances.mean():.1f} ± {error:.1f}, {sizes.mean():.1f} edges")
+        print(
+            f"{name}: SHD {distances.mean():.1f} ± {error:.1f},", sizes.mean(), "edges"
+        )
     for name in "PC", "FLOP":
-        print(f"continuous, pooled, {name}: SHD {shd(truth, PEERS[name](cells[proteins]))}")
+        print(
+            f"continuous, pooled, {name}: SHD", shd(truth, PEERS[name](cells[proteins]))
+        )
 
 
 def pairs(folder: Path, seeds: range) -> None:
@@ -61,8 +65,10 @@ def pairs(folder: Path, seeds: range) -> None:
             found += rows or [(0.5, 0.5)]
     right, direction = np.transpose(found)
     sure = direction >= 0.9
-    print(f"pairs: {right.mean():.2f} right, at a mean direction of {direction.mean():.2f}")
-    print(f"of .9 or more: {right[sure].sum():.0f} of {sure.sum()}, in {len(right)} fits")
+    print(f"pairs: {right.mean():.2f} right, mean direction {direction.mean():.2f}")
+    print(
+        f"of .9 or more: {right[sure].sum():.0f} of {sure.sum()}, in {len(right)} fits"
+    )
 
 
 def main() -> None:

@@ -34,7 +34,12 @@ def factors(n_rows: int = 20_000) -> tuple[pd.DataFrame, np.ndarray]:
     return X, values[:, :5].sum(axis=1) + 3 * rng.normal(size=n_rows) > 0
 
 
-TABLES = {"network": network, "factors": factors, "Caravan": partial(load, "Caravan")}
+TABLES = {
+    "network": network,
+    "factors": factors,
+    "Caravan": partial(load, "Caravan"),
+    "ad_data": lambda: [part.iloc[:300] for part in load("ad_data")],
+}
 
 
 def main() -> None:

@@ -37,8 +37,13 @@ PEERS = {"FLOP": lambda data: flop(data)[0], "PC": pc, "DirectLiNGAM": lingam}
 def sure_ones(edges: pd.DataFrame, truth: Graph) -> dict:
     """Count the sure edges, the sure directions of true edges, and those right."""
     arcs, pairs = {e[:2] for e in truth.edges}, edges[["source", "target"]].to_numpy()
-    along, against = (np.array([(a, b) in arcs for a, b in p], bool) for p in (pairs, pairs[:, ::-1]))
-    sure, directed = edges.confidence >= 0.9, (edges.direction >= 0.9) & (along | against)
+    along, against = (
+        np.array([(a, b) in arcs for a, b in p], bool) for p in (pairs, pairs[:, ::-1])
+    )
+    sure, directed = (
+        edges.confidence >= 0.9,
+        (edges.direction >= 0.9) & (along | against),
+    )
     return {
         "sure": sure.sum(),
         "true": (sure & (along | against)).sum(),
@@ -77,13 +82,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="two graphs of each kind")
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
-    parser.add_argument("--kinds", nargs="+", choices=KINDS + OTHER_KINDS, default=KINDS)
+    parser.add_argument(
+        "--kinds", nargs="+", choices=KINDS + OTHER_KINDS, default=KINDS
+    )
     parser.add_argument("--nodes", nargs="+", type=int, default=[12])
     parser.add_argument("--rows", nargs="+", type=int, default=[2000])
     parser.add_argument("--seeds", nargs=2, type=int, default=[0, 20], help="a range")
     options = parser.parse_args()
     seeds = range(2) if options.quick else range(*options.seeds)
-    cases = itertools.product(options.kinds, options.nodes, options.rows, options.methods)
+    cases = itertools.product(
+        options.kinds, options.nodes, options.rows, options.methods
+    )
     show([measure(method, *case, seed) for *case, method in cases for seed in seeds])
 
 

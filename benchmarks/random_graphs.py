@@ -40,10 +40,14 @@ def draw(kind: str, n_nodes: int, n_rows: int, seed: int) -> tuple[pd.DataFrame,
             signal += weight * (standardized(curve(z)) if "curves" in kind else z)
         values = signal + standardized(noise(rng, n_rows))
         if kind == "mixed" and len(columns) % 3 == 1:
-            values = (np.outer(signal, [-1, 0, 1]) + rng.gumbel(size=(n_rows, 3))).argmax(1)
+            values = (
+                np.outer(signal, [-1, 0, 1]) + rng.gumbel(size=(n_rows, 3))
+            ).argmax(1)
         columns[node] = standardized(values)
         arcs += [(up, node) for up in parents]
     names = rng.permutation(list(columns)).tolist()
     data = pd.DataFrame(columns)[names]
     few = data.columns[data.nunique() <= 3]
-    return data.astype(dict.fromkeys(few, "category")), Graph.from_edges(arcs, nodes=names)
+    return data.astype(dict.fromkeys(few, "category")), Graph.from_edges(
+        arcs, nodes=names
+    )

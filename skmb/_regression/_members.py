@@ -85,7 +85,9 @@ class Members:
         codes, line, there = sums / np.maximum(weights, 1e-300)
 
         # Knots get denser with the rows, as must a curve whose error is to stay unseen.
-        knots = normal_quantiles(values, sizes, LEAST_ROWS, int(min(np.cbrt(n), _N_CELLS)))
+        knots = normal_quantiles(
+            values, sizes, LEAST_ROWS, int(min(np.cbrt(n), _N_CELLS))
+        )
         knots = np.unique([values[0], *knots, values[-1]])
         at = np.interp(line, (knots / unit - mean) / deviation, range(len(knots)))
         hats = np.maximum(1 - np.abs(at - np.arange(len(knots))[:, None]), 0) * there

@@ -10,7 +10,7 @@ from skmb._structure._score import FamilyScore
 # Scores grow with the rows, and so must the heat that lets a chain cross a valley.
 _HEAT_A_ROW = 0.004
 # The heat falls by a factor of e in this many sweeps.
-_COOLING_SWEEPS = 6
+_COOLING_SWEEPS = 10
 # Heat would make edges cheap, and lead a chain into dense graphs that it cannot leave.
 # So each degree adds this many nats to their cost.
 _SURCHARGE = 3.0
@@ -45,7 +45,7 @@ class Annealer:
         families.link(arcs[:, ::-1])
         chain = Chain(families, order, self.ranking, self._rng)
         chain.explore(families.masks(arcs))
-        n_sweeps = round(_COOLING_SWEEPS * (1 + np.log(self._heat)))
+        n_sweeps = 2 + round(_COOLING_SWEEPS * np.log(self._heat))
         for sweep, heat in enumerate(np.geomspace(self._heat, 1, n_sweeps)):
             families.set_surcharge(_SURCHARGE * (heat - 1))
             chain.sweep(heat)

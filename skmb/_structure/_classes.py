@@ -20,7 +20,10 @@ class Logit:
     """Fits each family. What further terms would add comes from a score test."""
 
     def __init__(
-        self, design: Design, variables: Sequence[Variable], classes: dict[int, np.ndarray]
+        self,
+        design: Design,
+        variables: Sequence[Variable],
+        classes: dict[int, np.ndarray],
     ) -> None:
         """`classes` has the class of each level, for the children that it serves."""
         self._design, self._n = design, float(design.weights.sum())
@@ -40,8 +43,8 @@ class Logit:
     def _gains(
         self, target: "_Target", parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
-        terms, (gram, spans, *_) = self._design.terms, self._design.layout
-        silent = np.zeros((target.n_free, len(gram)))
+        terms = self._design.terms
+        silent = np.zeros((target.n_free, len(terms)))
         lines = self._select(silent, parents, extras[:0])
         if lines.costs[0] == np.inf:
             return np.full(1 + len(extras), -np.inf)
@@ -67,7 +70,9 @@ class _Target:
         sizes = np.bincount(classes, weights)
         self._n, self._weights, self._shares = sizes.sum(), weights, sizes / sizes.sum()
         self._likelihood = Multinomial(classes, len(sizes), weights)
-        self._means = (classes == np.arange(len(sizes))[:, None]) * weights / sizes[:, None]
+        self._means = (
+            (classes == np.arange(len(sizes))[:, None]) * weights / sizes[:, None]
+        )
         self.n_free = len(sizes) - 1
 
     def fit(self, design: Design, places: np.ndarray) -> tuple[float, np.ndarray]:
@@ -97,9 +102,11 @@ class _Target:
         means = self._means @ x.T
         within = np.eye(len(x)) - (1 - self._n**-0.5) * means.T * self._shares @ means
         slopes = np.linalg.solve(within, means.T).T
-        found = np.column_stack([np.log(self._shares) - np.vecdot(slopes, means) / 2, slopes])
+        found = np.column_stack(
+            [np.log(self._shares) - np.vecdot(slopes, means) / 2, slopes]
+        )
         return found[1:] - found[0] if self.n_free == 1 else found - found.mean(axis=0)
 
     def _spread(self, residuals: np.ndarray) -> np.ndarray:
-        """Return their products, which estimate the curvature, and a row's worth more."""
+        """Return their products, which estimate the curvature, with a ridge."""
         return residuals / self._weights @ residuals.T + np.eye(len(residuals))

@@ -7,7 +7,7 @@ import numpy as np
 
 
 class Constraints(NamedTuple):
-    """The masks of arcs are indexed by parent and child. Required arcs are allowed too."""
+    """Masks of arcs go by parent and child. Required arcs are allowed too."""
 
     allowed: np.ndarray
     required: np.ndarray

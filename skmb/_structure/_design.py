@@ -1,7 +1,7 @@
 """The terms through which each variable enters the regression of another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +61,7 @@ class Design:
 
         # The other terms are fitted to the table, and go after those.
         added = [coarse[:0]]
-        for j in np.flatnonzero(np.diff(spans[entries[VALUES]]) > 1):
+        for j in np.flatnonzero(np.diff(spans[entries[VALUES]]) > 1).tolist():
             lines[:, j] = len(coarse) + len(added) - 1
             added.append(_best_sum(coarse, gram, slice(*spans[first[j]])))
         terms, gram = _extended(coarse, gram, np.vstack(added), weights)
@@ -74,9 +74,11 @@ class Design:
         product_of = np.full((len(own), len(own)), -1, np.int32)
         for block, (a, b) in enumerate(products, len(spans) + len(shapes)):
             product_of[a, b] = product_of[b, a] = block
-        blocks = np.full((len(own), np.diff(first).max() + 1), -1)
+        blocks = np.full((len(own), np.diff(first).max() + 2), -1)
+        blocks[:, :2] = entries.T
         for j, each in enumerate(own):
-            blocks[j, : len(each.blocks)] = range(first[j], first[j + 1])
+            further = range(first[j] + each.n_scales, first[j + 1])
+            blocks[j, 2 : 2 + len(further)] = further
         blocks[[*shapes], -1] = len(spans) + np.arange(len(shapes))
         layout = Layout(gram, np.vstack([spans, places]), blocks, product_of)
         return cls(terms, weights, layout, entries, lines, negentropies)
@@ -119,8 +121,7 @@ def _spans(blocks: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
 def _negentropy(variable: Variable) -> float:
     if variable.discrete or len(variable.sizes) < 2:
         return 0.0
-    line, nothing = variable.line()[None].astype(np.float32), np.zeros((1, 1), np.int64)
-    return float(negentropy(line, variable.sizes, nothing, np.ones((1, 1)))[0])
+    return negentropy(variable.line()[None], variable.sizes).item()
 
 
 def _own_terms(variable: Variable, skewed: bool) -> _Own:
@@ -135,8 +136,10 @@ def _own_terms(variable: Variable, skewed: bool) -> _Own:
         blocks = [np.reshape(each, (-1, len(sizes))) for each in listed]
     table = standardized(np.vstack(blocks), sizes)
     whitener = gram_schmidt(table * (sizes / sizes.sum()) @ table.T, 1e-6)
-    new = whitener.any(axis=1)
-    table = (whitener @ table if variable.values is None else table).astype(np.float32)
+    new = whitener.diagonal() > 0
+    # A child on either scale takes its parents' lines on that scale, as they are.
+    n_lines = 0 if variable.values is None else len(blocks[0]) + len(blocks[1])
+    table = np.vstack([table[:n_lines], whitener[n_lines:] @ table], dtype=np.float32)
     kept = [table[a:b][new[a:b]] for a, b in _spans([blocks])]
     # Every variable has a line, though it may be all 0.
     kept[0] = kept[0] if len(kept[0]) else np.zeros((1, len(sizes)), np.float32)

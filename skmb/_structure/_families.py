@@ -57,7 +57,7 @@ class Families:
             np.zeros(n, np.int64),
             np.full((n, n), -1, np.int8),
         )
-        self._surcharge = 0.0
+        self._surcharge, self._forbidden = 0.0, np.zeros(n, np.int64)
         # How many candidates each key has been extended by.
         self._extended: dict[int, int] = {}
         if self._required.size:
@@ -159,6 +159,20 @@ class Families:
             masks[child, :size], scores[child, :size] = masks[child, order], new[order]
             exact[child, :size] = exact[child, order]
 
+    def forbid(self, pairs: np.ndarray) -> None:
+        """Rule out any edge between these pairs, in the sets so far and to come."""
+        arcs = np.vstack([pairs, pairs[:, ::-1]])
+        self._optional[*arcs.T] = False
+        self._forbidden |= self.masks(arcs)
+        masks, scores, exact, sizes, _, _ = self.lists
+        for child in np.unique(arcs):
+            kept = np.flatnonzero(
+                masks[child, : sizes[child]] & self._forbidden[child] == 0
+            )
+            for own in masks, scores, exact:
+                own[child, : len(kept)] = own[child, kept]
+            sizes[child] = len(kept)
+
     def set_surcharge(self, nats: float) -> None:
         """Add `nats` to each edge's cost for now, and drop no set because of it."""
         self.discount(self._surcharge - nats)
@@ -167,6 +181,7 @@ class Families:
     def extend(self, keys: np.ndarray, n_grown: int | None = None) -> None:
         """Score these parent sets, and the first `n_grown` with one more candidate."""
         wanted = self.n_candidates[keys >> MAX_CANDIDATES]
+        keys = keys & ~self._forbidden[keys >> MAX_CANDIDATES]
         wanted[len(keys) if n_grown is None else n_grown :] = 0
         due: dict[int, tuple[int, int]] = {}
         for key, n in zip(keys.tolist(), wanted.tolist(), strict=True):
@@ -177,7 +192,8 @@ class Families:
         keys, (done, wanted) = np.array(list(due)), np.array(list(due.values())).T
         children, masks = keys >> MAX_CANDIDATES, keys & MASK
         slots = np.arange(wanted.max())
-        skip = (masks[:, None] >> slots & 1 == 1) | (slots < done[:, None])
+        closed = masks | self._forbidden[children]
+        skip = (closed[:, None] >> slots & 1 == 1) | (slots < done[:, None])
         extras = np.where(skip, -1, self.candidates[children, : len(slots)])
         scores = self._score(children, self.parents(children, masks), extras)
 
@@ -188,7 +204,7 @@ class Families:
         added = np.bincount(children, minlength=len(lists.sizes)) * (1 + _N_FILED)
         if (room := int((lists.sizes + added).max())) > lists.masks.shape[1]:
             wider = [np.pad(own, ((0, 0), (0, room))) for own in lists[:3]]
-            self.lists = Lists(*wider, *lists[3:])
+            self.lists = Lists._make([*wider, *lists[3:]])
         _insert(self.lists, children, masks, scores.round(6), _SLACK + self._surcharge)
 
 
@@ -199,7 +215,11 @@ def _set_bits(masks: np.ndarray) -> tuple[np.ndarray, ...]:
 
 @lean_kernel
 def _insert(
-    lists: Lists, children: np.ndarray, bases: np.ndarray, found: np.ndarray, slack: float
+    lists: Lists,
+    children: np.ndarray,
+    bases: np.ndarray,
+    found: np.ndarray,
+    slack: float,
 ) -> None:
     """File the sets that were scored, unless known better or beaten by a subset."""
     masks, scores, exact, sizes, used, _ = lists

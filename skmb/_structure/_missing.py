@@ -17,9 +17,9 @@ from skmb._stats import gram_schmidt, spline_terms, whitener
 from skmb._structure._classes import MOST_CLASSES
 from skmb._structure._variables import Variable, standardized
 
-# Predictors are chosen this many times, and each choice serves this many passes. The
+# Predictors are chosen this many times, and each choice serves as many passes. The
 # first passes still read the random cells that all columns start with.
-_N_CHOICES, _N_PASSES = 3, 3
+_N_PASSES = 3
 # The most terms that predict one column. Each costs a pass over the sample.
 _MOST_STEPS = 24
 # The one nearest row is often that which lent a predictor too, and the two cells would
@@ -63,7 +63,9 @@ def impute(
     }
 
     rows, weights = _split_heavy_rows([variables[i] for i in incomplete], weights)
-    variables = [replace(v, codes=v.codes[rows], observed=v.observed[rows]) for v in variables]
+    variables = [
+        replace(v, codes=v.codes[rows], observed=v.observed[rows]) for v in variables
+    ]
     codes = _fill_in_turn(variables, terms, incomplete, weights, rng)
     for i in incomplete:
         variable, filled = variables[i], _observed_levels(variables[i])
@@ -151,7 +153,7 @@ def _fill_in_turn(
         blocks = [terms[j].table[codes[j][rows]] for j in members]
         return np.column_stack([np.ones(len(weights[rows])), *blocks])
 
-    for _ in range(_N_CHOICES):
+    for _ in range(_N_PASSES):
         sample = rng.permutation(len(weights))[:size]
         pool = design(range(len(terms)), sample)[:, 1:]
         squares, predictors = pool * pool, {}

@@ -12,7 +12,7 @@ from skmb._structure._classes import MOST_CLASSES, Logit
 from skmb._structure._design import RANKS, VALUES, Design
 from skmb._structure._noise import dependence, rank_terms
 from skmb._structure._regressions import Regression, Straight
-from skmb._structure._sites import Stratified, Within
+from skmb._structure._sites import Stratified, stratified
 from skmb._structure._tables import MOST_LEVELS, TableScore
 from skmb._structure._variables import Variable
 
@@ -37,7 +37,9 @@ class Models:
         self, variables: list[Variable], weights: np.ndarray, sites: Sequence[int]
     ) -> None:
         self._discrete = discrete = np.array([each.discrete for each in variables])
-        self._all: list[Model] = [TableScore(variables, weights)] if discrete.any() else []
+        self._all: list[Model] = (
+            [TableScore(variables, weights)] if discrete.any() else []
+        )
         self._regressions: list[Regression | Stratified] = []
         self._flags: list[Model] = []
         self.correlations: np.ndarray | None = None
@@ -49,7 +51,9 @@ class Models:
             return
 
         self._design = design = Design.of(variables, weights)
-        self._rank_terms = cache(lambda j: rank_terms(design.terms[design.lines[VALUES, j]], weights))
+        self._rank_terms = cache(
+            lambda j: rank_terms(design.terms[design.lines[VALUES, j]], weights)
+        )
         skewed = design.negentropies > 0
         self.by_shape = bool(skewed.any() or discrete.any())
         self.correlations = None if discrete.any() else design.correlations
@@ -57,16 +61,20 @@ class Models:
         known = np.array([each.known_share() for each in variables])
         pooled = (
             Regression(design, VALUES, ~discrete, free=self.by_shape),
-            Regression(design, RANKS, (skewed | discrete) & (n_values > 2), known=known),
+            Regression(
+                design, RANKS, (skewed | discrete) & (n_values > 2), known=known
+            ),
         )
         self._regressions += pooled
-        for within in filter(None, (Within.of(design, variables, j) for j in sites)):
-            self._regressions += [Stratified.of(within, each) for each in pooled]
+        for site in sites:
+            self._regressions += stratified(pooled, variables, site)
         few = np.flatnonzero(discrete & (n_values <= MOST_CLASSES)).tolist()
         classes = {j: variables[j].pooled(MOST_CLASSES) for j in few}
         self._all += [*self._regressions, Logit(design, variables, classes)]
         # Where a number is empty is a second thing to explain, beside its value.
-        empty = {j: variables[j].missing * 1 for j in np.flatnonzero(~discrete).tolist()}
+        empty = {
+            j: variables[j].missing * 1 for j in np.flatnonzero(~discrete).tolist()
+        }
         self._flags = [Logit(design, variables, empty)]
 
     def straight(self) -> "Models":

@@ -1,4 +1,4 @@
-"""The shape of a regression's noise: how far it is from normal, and from independent."""
+"""How far a regression's noise is from normal, and from independent."""
 
 import math
 from functools import cache
@@ -11,20 +11,25 @@ from skmb._structure._stepwise import block_cost
 from skmb._structure._variables import standardized
 
 # The grid has this many points for each cube root of the rows.
-_FINENESS = 10
+_FINENESS = 14
 # Residuals are squeezed onto the grid from this many mean absolute deviations on.
 _SQUEEZE = 2.5
 # The kernels' deviations, in steps of the grid.
-_BANDWIDTHS = 1.5, 4.0, 10.0
+_BANDWIDTHS = 3.0 ** np.arange(3)
 
 
 def negentropy(
-    terms: np.ndarray, weights: np.ndarray, places: np.ndarray, slopes: np.ndarray
+    terms: np.ndarray,
+    weights: np.ndarray,
+    sums: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> np.ndarray:
     """Return the nats that a kernel density gains over the normal one, or else 0.
 
-    Each row of `slopes` sums the `terms` at a row of `places`, which -1 ends.
+    That is for each of the centered `terms`, or for each of their `sums`. Those are
+    given by rows of places, which -1 ends, and rows of slopes.
     """
+    places, slopes = sums or (np.arange(len(terms))[:, None], np.ones((len(terms), 1)))
+    terms = terms.astype(np.float32, copy=False)
     n = weights.sum()
     smoothers, log_widths = _grid(int(_FINENESS * np.cbrt(min(n, len(weights) ** 2))))
     counts, scales = np.zeros((len(places), len(log_widths))), np.empty(len(places))
@@ -63,7 +68,7 @@ def rank_terms(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _grid(size: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a smoothing matrix for each bandwidth, and each cell's log width."""
     steps = np.arange(size)
-    bandwidths = np.array(_BANDWIDTHS)[:, None, None]
+    bandwidths = _BANDWIDTHS[:, None, None]
     kernels = np.exp(-(((steps - steps[:, None]) / bandwidths) ** 2) / 2)
     kernels[kernels < 1e-12] = 0
     points = (2 * steps + 1) / size - 1

@@ -55,12 +55,9 @@ class Chain:
         _draw(lists, self._allowed, self.masses, draws, chosen)
         return chosen
 
-    def explore(self, masks: np.ndarray, far: bool = True) -> None:
-        """Score the parent sets that the next move from this graph would need.
-
-        If `far`, also those that add a parent after that move.
-        """
-        self._families.extend(self._families.nearby(masks), None if far else len(masks))
+    def explore(self, masks: np.ndarray) -> None:
+        """Score the parent sets that the next move from this graph would need."""
+        self._families.extend(self._families.nearby(masks), n_grown=len(masks))
 
 
 @subroutine

@@ -1,7 +1,8 @@
 """Sample the graphs that explain the data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,19 +13,20 @@ from skmb._structure._families import MAX_CANDIDATES, Families
 from skmb._structure._linear import anneal_lines
 from skmb._structure._orders import Chain
 from skmb._structure._score import FamilyScore
+from skmb._structure._separation import separated_pairs
 
 # One chain may get stuck. Time grows with both of these.
 _N_CHAINS, _N_SWEEPS = 2, 30
 # Scoring new parent sets takes most of the time, and is done in every so many sweeps.
-_SWEEPS_A_LOOK = 3
+_SWEEPS_A_LOOK = 5
 # An edge is faint if its log odds are below 1 + this. So many clear edges are counted
 # in too, lest a few chance ones earn a discount.
 _FAINT = 10
 # The share of an edge's cost that is waived if all edges are faint.
-_MOST_DISCOUNT = 0.85
+_MOST_DISCOUNT = 0.9
 # Blankets are best where edges come this many nats cheaper than the cost at which their
 # chances are right: a faint edge that is missed takes its spouses with it.
-_LENIENCE = 0.6
+_LENIENCE = 1.0
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,16 @@ class Posterior:
         found.data /= len(self.draws)
         return found
 
+    def without(self, pairs: np.ndarray) -> "Posterior":
+        """Return these graphs with no edge between any of the `pairs`."""
+        kept = np.ones((len(self.crowded),) * 2, bool)
+        kept[*pairs.T] = kept[*pairs.T[::-1]] = False
+        graphs: dict[str, Any] = {
+            name: [arcs[kept[*arcs.T]] for arcs in getattr(self, name)]
+            for name in ("lenient_draws", "draws", "modes", "straight")
+        }
+        return replace(self, **graphs)
+
 
 def sample_graphs(
     score: FamilyScore,
@@ -60,7 +72,13 @@ def sample_graphs(
     annealer, chains = Annealer(score, constraints, links, rng), []
     families, starts = annealer.families, _starts(annealer, score, links, rng)
     for order, arcs in starts:
-        chains.append(annealer.cool(order, arcs))
+        chain = annealer.cool(order, arcs)
+        if score.by_shape:
+            best = families.arcs(chain.graph(best=True))
+            if len(pairs := separated_pairs(score, families, best, order, arcs)):
+                families.forbid(pairs)
+                chain = annealer.cool(order, arcs)
+        chains.append(chain)
         if len(chains) == 1:
             odds = families.edge_odds(chains[0].graph(best=True))
             families.discount(score.edge_cost * _discount(odds))
@@ -73,7 +91,7 @@ def sample_graphs(
             drawn = [chain.graph(), chain.graph()]
             lenient += [families.arcs(masks) for masks in drawn]
             if sweep % _SWEEPS_A_LOOK == 0:
-                chain.explore(drawn[0], far=False)
+                chain.explore(drawn[0])
         progress("sample")
     families.discount(-_LENIENCE)
     straight = [arcs for _, arcs in starts]

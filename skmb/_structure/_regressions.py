@@ -32,7 +32,7 @@ class Regression:
         if not self.free:
             return found.gains
         terms, weights = self.design.terms, self.design.weights
-        shapes = negentropy(terms, weights, *self._sums(children, found))
+        shapes = negentropy(terms, weights, self._sums(children, found))
         return found.gains + (shapes - self.design.negentropies[children])[:, None]
 
     def residuals(self, child: int, parents: np.ndarray) -> np.ndarray:
@@ -52,7 +52,9 @@ class Regression:
         design, responses = self.design, np.c_[children, children + 1]
         n = float(design.weights.sum()) - self.n_fitted
         entries = design.entries[self.scale]
-        return select(design.layout, entries, self._cross, responses, parents, extras, n)
+        return select(
+            design.layout, entries, self._cross, responses, parents, extras, n
+        )
 
     def _sums(
         self, children: np.ndarray, found: Selection
@@ -88,7 +90,9 @@ class Straight:
     def gains(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
-        task, rank = np.nonzero(np.arange(self._sizes.max()) < self._sizes[children, None])
+        task, rank = np.nonzero(
+            np.arange(self._sizes.max()) < self._sizes[children, None]
+        )
         terms, layout = self._starts[children[task]] + rank, self._layout
         family = np.c_[parents[task], len(self._sizes) + terms], extras[task]
         responses = np.c_[terms, terms + 1]

@@ -14,7 +14,7 @@ from skmb._threads import thread_map
 _FAMILIES_A_BATCH = 2**14
 # The prior odds against an edge grow with the columns, so that a variable expects about
 # this many edges. They start from this, lest a narrow table get its edges for nothing.
-_EDGES_A_VARIABLE, _LEAST_ODDS = 3.0, 7.0
+_EDGES_A_VARIABLE, _LEAST_ODDS = 3.0, 12.0
 
 
 class FamilyScore:
@@ -37,16 +37,25 @@ class FamilyScore:
         self.n_variables, self.n_rows = len(variables), float(weights.sum())
         self.edge_cost = penalty * math.log(n_columns / _EDGES_A_VARIABLE + _LEAST_ODDS)
         self._n_threads = n_threads
-        self._models, self._models_of = [], np.zeros(len(variables), np.int64)
+        self._models: list[Models] = []
+        self._models_of = np.zeros(len(variables), np.int64)
         places: dict[bytes, int] = {}
         for child, variable in enumerate(variables):
-            kept = variable.observed
+            # A child that is always set is left one row, on which no parent gains.
+            kept = variable.observed | (
+                ~variable.observed.any() & (np.arange(len(weights)) == 0)
+            )
             self._models_of[child] = places.setdefault(kept.tobytes(), len(places))
             if len(places) > len(self._models):
-                seen = variables if kept.all() else [v.take(kept, weights) for v in variables]
+                seen = (
+                    variables
+                    if kept.all()
+                    else [v.take(kept, weights) for v in variables]
+                )
                 self._models.append(Models(seen, weights[kept], sites))
-        most = self._models[np.bincount(self._models_of).argmax()]
-        self.correlations, self.by_shape = most.correlations, most.by_shape
+        self.by_shape = any(models.by_shape for models in self._models)
+        first, *others = self._models
+        self.correlations = None if others else first.correlations
 
     def straight(self) -> "FamilyScore":
         """Return the score of lines alone, under which equivalent graphs tie."""
@@ -79,7 +88,9 @@ class FamilyScore:
         ]
 
         def score(rows: np.ndarray) -> None:
-            batch = [part[rows].astype(np.int64) for part in (children, parents, extras)]
+            batch = [
+                part[rows].astype(np.int64) for part in (children, parents, extras)
+            ]
             scores[rows] = self._models[self._models_of[batch[0][0]]].gains(*batch)
 
         thread_map(score, batches, self._n_threads)

@@ -27,7 +27,7 @@ def find_shapes(
 
     `curves` says where each one's spline is among the `terms`.
     """
-    n, found = weights.sum(), {}
+    n, found = weights.sum(), dict[int, np.ndarray]()
     for j, spline in curves.items():
         own = np.r_[lines[0, j] : spline.stop]
         loadings = gram_schmidt(gram[np.ix_(own, own)], 1e-9) @ gram[own][:, lines[1]]
@@ -46,7 +46,9 @@ def _shapes(
 ) -> np.ndarray:
     """Return the sums of cubic B-splines that say more than noise about `responses`."""
     n, line, shares = weights.sum(), variable.line(), weights / weights.sum()
-    knots = normal_quantiles(line, variable.sizes, LEAST_ROWS, int(np.cbrt(min(n, len(line) ** 2))))
+    knots = normal_quantiles(
+        line, variable.sizes, LEAST_ROWS, int(np.cbrt(min(n, len(line) ** 2)))
+    )
     knots = np.pad(np.unique([line.min(), *knots, line.max()]), 3, "edge")
     fine = BSpline.design_matrix(line[variable.codes], knots, 3).T.toarray()
     basis = np.vstack([np.ones(len(weights)), coarse, fine])

@@ -22,7 +22,7 @@ class Layout(NamedTuple):
     spans: np.ndarray
     """Where each block's terms start and stop."""
     blocks: np.ndarray
-    """Each variable's, padded with -1."""
+    """Each variable's, padded with -1. The first two places are for its lines."""
     product_of: np.ndarray
     """The block that two variables add as parents of one child, or -1."""
 
@@ -120,13 +120,46 @@ def _select(
             extra = extras[task, j]
             if extra >= 0:
                 more = _enter(layout, own, n, work, fit, entries[extra], True)
-                more = _refine(layout, entries, own, n, work, more, extra, family)
+                if _may_bend(layout, own, n, extra, family, fit[1]):
+                    more = _refine(layout, entries, own, n, work, more, extra, family)
                 found.gains[task, j + 1] = _gain(more, len(own) * n)
 
 
 @inlined
 def _gain(fit: _Fit, n_cells: float) -> float:
     return -n_cells / 2 * math.log(fit[1]) - fit[2]
+
+
+@inlined
+def _may_bend(
+    layout: Layout,
+    cross: np.ndarray,
+    n: float,
+    extra: int,
+    family: np.ndarray,
+    left: float,
+) -> bool:
+    """Whether any of an extra's further blocks shows more than noise on its own.
+
+    Most do not, and trying them would be most of a search's time.
+    """
+    for block in layout.blocks[extra, 2:]:
+        if block >= 0:
+            start, stop = layout.spans[block, 0], layout.spans[block, 1]
+            squares = 0.0
+            for r in range(len(cross)):
+                for term in range(start, stop):
+                    squares += cross[r, term] * cross[r, term]
+            if n * squares > 3 * (stop - start) * len(cross) * left:
+                return True
+    for parent in family:
+        if (
+            parent >= 0
+            and len(layout.product_of)
+            and layout.product_of[extra, parent] >= 0
+        ):
+            return True
+    return False
 
 
 @inlined

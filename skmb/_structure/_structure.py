@@ -8,6 +8,7 @@ from scipy import sparse
 
 from skmb._structure._constraints import Constraints
 from skmb._structure._directions import believed_shares
+from skmb._structure._experiments import unconfirmed
 from skmb._structure._missing import impute
 from skmb._structure._posterior import sample_graphs
 from skmb._structure._score import FamilyScore
@@ -44,7 +45,9 @@ class Structure:
         n, rng = len(variables), np.random.default_rng(seed)
         rows = [np.packbits(variable.observed).tobytes() for variable in variables]
         experiments = np.array([*map(rows.index, rows)])
-        constraints = (constraints or Constraints.none(n))._replace(experiments=experiments)
+        constraints = (constraints or Constraints.none(n))._replace(
+            experiments=experiments
+        )
         self.constraints = constraints
         self.originals = originals(variables, constraints.kinds())
         # A constant or an ID takes part only in the arcs that are required of it.
@@ -53,7 +56,9 @@ class Structure:
         self.originals[constraints.tied] = np.flatnonzero(constraints.tied)
         self.crowded = np.zeros(n, bool)
         self._lenient = self._modes = [np.empty((0, 2), np.int64)]
-        self._shares: Callable[[np.ndarray], sparse.csr_array] = lambda near: sparse.csr_array((n, n))
+        self._shares: Callable[[np.ndarray], sparse.csr_array] = lambda near: (
+            sparse.csr_array((n, n))
+        )
         self._searched = searched = np.flatnonzero(self.originals == np.arange(n))
         if len(searched) < 2:
             return
@@ -65,9 +70,15 @@ class Structure:
         distinct, self._weights = impute(distinct, weights, rng)
         self._variables = dict(zip(searched.tolist(), distinct, strict=True))
         rules = constraints._replace(allowed=allowed).among(searched)
-        sites = [i for i in np.flatnonzero(rules.first) if distinct[i].discrete]
-        score = FamilyScore(distinct, self._weights, n_columns, penalty, n_threads, sites)
+        sites = [
+            i for i in np.flatnonzero(rules.first).tolist() if distinct[i].discrete
+        ]
+        score = FamilyScore(
+            distinct, self._weights, n_columns, penalty, n_threads, sites
+        )
         posterior = sample_graphs(score, rules, rng, links, progress)
+        best = posterior.modes[0]
+        posterior = posterior.without(unconfirmed(best, distinct, self._weights, rules))
         self._shares = partial(believed_shares, posterior, score, rules)
         self.crowded[searched] = posterior.crowded
         self._lenient = [searched[arcs] for arcs in posterior.lenient_draws]

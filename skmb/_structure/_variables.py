@@ -51,6 +51,12 @@ class Variable:
             np.ones(len(codes), bool) if intervened is None else ~intervened,
         )
 
+    @classmethod
+    def of_labels(cls, labels: np.ndarray, weights: np.ndarray) -> "Variable":
+        codes = np.unique(labels, return_inverse=True)[1].astype(np.int32)
+        sizes, observed = np.bincount(codes, weights), np.ones(len(codes), bool)
+        return cls(codes, sizes, None, np.zeros(len(sizes), bool), True, observed)
+
     def with_codes(self, codes: np.ndarray, weights: np.ndarray) -> "Variable":
         """Return the variable with these codes, less the levels that do not occur."""
         levels, codes = np.unique(codes, return_inverse=True)
@@ -69,7 +75,7 @@ class Variable:
     @property
     def n_values(self) -> int:
         """The number of levels that are in an order."""
-        return np.count_nonzero(self.valued_sizes)
+        return int(np.count_nonzero(self.valued_sizes))
 
     @property
     def valued_sizes(self) -> np.ndarray:

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
+from skmb.graph._conventions import CONVENTIONS, from_matrix
 from skmb.graph._edges import ARROW, CIRCLE, KINDS, TAIL, MarkedEdge
 from skmb.graph._export import DOT_SHAPES, dot_names
 from skmb.graph._labels import check_size, listing
-from skmb.graph._matrix import read_matrix
 from skmb.graph.graph import Graph, check_pair, rows_like_columns
 
 _PGMPY_MARKS = {"-": TAIL, ">": ARROW, "o": CIRCLE}
-_CAUSAL_LEARN_MARKS = {-1: TAIL, 1: ARROW, 2: CIRCLE}
 _DOT_MARKS = {shape: mark for mark, shape in DOT_SHAPES.items()}
+# The ends at which each value of DOT's ``dir`` draws a shape.
+_DOT_ENDS = {"forward": "head", "back": "tail", "both": "tail head", "none": ""}
 _END_COLUMNS = ("source", "target"), ("from", "to")
 
 
-def as_graph(graph: Any) -> Graph:
+def as_graph(graph: Any, *, convention: str = "adjacency") -> Graph:
     """Convert a graph in any supported form to a :class:`Graph`.
 
     Every function that takes a graph calls this one.
@@ -40,13 +41,23 @@ def as_graph(graph: Any) -> Graph:
           :attr:`Graph.edges`;
         - a frame with a row for each arc, in the columns ``from`` and ``to`` or
           ``source`` and ``target``, and perhaps a ``kind`` as in
-          :meth:`Graph.to_frame`;
+          :meth:`Graph.to_frame`, or a ``type`` as networkx writes it;
         - a 0/1 adjacency array, sparse matrix or frame, where the row points to the
           column.
 
         Two opposite arcs stand for one undirected edge. A list of lists could be
         edges or a matrix, and is refused. So is an estimator's ``edges_``: pass its
         ``graph_``.
+    convention : str, default="adjacency"
+        How a matrix, or a frame that is one, codes its edges:
+
+        - "adjacency": 1 where the row points to the column;
+        - "gadjid" or "flop": the same, and 2 for an undirected edge;
+        - "pcalg-cpdag": 1 where the column points to the row;
+        - "weights": any number but 0 where the row points to the column;
+        - "lingam": any number but 0 where the column points to the row;
+        - "pcalg-pag": the mark at the column, 1 for a circle, 2 an arrow, 3 a tail;
+        - "causal-learn": the mark at the row, -1 for a tail, 1 an arrow, 2 a circle.
 
     Returns
     -------
@@ -63,6 +74,8 @@ def as_graph(graph: Any) -> Graph:
     >>> as_graph([("A", "B"), ("B", "C"), ("C", "B")])
     <Graph of 3 nodes and 2 edges: 'A' --> 'B', 'B' --- 'C'>
     """
+    if convention not in CONVENTIONS:
+        raise ValueError(f"convention={convention!r} is not one of {CONVENTIONS}.")
     if isinstance(graph, Graph):
         return graph
     # Frames come first, because their columns pass for attributes.
@@ -70,12 +83,12 @@ def as_graph(graph: Any) -> Graph:
         return _from_edge_frame(graph, ends)
     if isinstance(graph, pd.DataFrame):
         check_size(graph.shape[1])
-        return _from_adjacency(rows_like_columns(graph), graph.columns)
+        return from_matrix(rows_like_columns(graph), graph.columns, convention)
     if nw.dependencies.is_into_dataframe(graph):
         frame = nw.from_native(graph, eager_only=True)
-        return _from_adjacency(frame.to_numpy(), frame.columns)
+        return from_matrix(frame.to_numpy(), frame.columns, convention)
     if isinstance(graph, np.ndarray) or issparse(graph):
-        return _from_adjacency(graph, None)
+        return from_matrix(graph, None, convention)
     if _has(graph, "n_vars", "endpoints", "var_names"):
         return _from_endpoints(graph)
     if _has(graph, "is_directed", "nodes", "edges"):
@@ -83,9 +96,11 @@ def as_graph(graph: Any) -> Graph:
         result = Graph._from_marked(list(_networkx_edges(graph)), graph.nodes)
         names = dot_names(graph)
         return Graph._of(names, result._edges) if names else result
-    for candidate in (graph, getattr(graph, "G", None)):
+    for candidate in (graph, getattr(graph, "G", graph)):
         if _has(candidate, "get_nodes", "graph"):
-            return _from_causal_learn(candidate)
+            # Dag.get_node_names returns methods in place of names.
+            labels = [node.get_name() for node in candidate.get_nodes()]
+            return from_matrix(candidate.graph, labels, "causal-learn")
     if isinstance(graph, list | tuple | Set):
         return _from_tuples(graph)
     raise TypeError(
@@ -132,8 +147,14 @@ def edge_rows(frame: Any) -> list[tuple[Any, ...]]:
             "in the graph, and gives undirected edges a direction. Use the estimator's "
             f"graph_. To take each row as an arrow, keep only the columns {[*ends]}."
         )
-    columns = [*ends, "kind"] if "kind" in frame.columns else ends
-    return [*zip(*(frame[c].to_list() for c in columns), strict=True)]
+    columns = [frame[name].to_list() for name in ends]
+    types = frame["type"].to_list() if "type" in frame.columns else []
+    if "kind" in frame.columns:
+        columns.append(frame["kind"].to_list())
+    # Such a column may as well say something else, such as "activates".
+    elif any(str(each) in KINDS for each in types):
+        columns.append(["directed" if pd.isna(each) else each for each in types])
+    return [*zip(*columns, strict=True)]
 
 
 def _from_edge_frame(frame: Any, ends: tuple[str, ...]) -> Graph:
@@ -157,17 +178,6 @@ def _from_endpoints(graph: Any) -> Graph:
             f"n_vars is {graph.n_vars}, but endpoints has {result.n_vars} rows."
         )
     return result
-
-
-def _from_adjacency(matrix: Any, names: Iterable[Hashable] | None) -> Graph:
-    rule = (
-        "An adjacency matrix holds 0 and 1 only. For weights pass `matrix != 0`, and "
-        "for endpoint marks `Graph(matrix)`."
-    )
-    nodes, arcs = read_matrix(matrix, names, [1], rule)
-    linked = (arcs + arcs.T).astype(bool).astype(np.int8)
-    # An end is a tail if an arc leaves from it, and otherwise an arrow.
-    return Graph(ARROW * linked - (ARROW - TAIL) * arcs.T, nodes)
 
 
 def _from_tuples(
@@ -207,13 +217,14 @@ def _networkx_edges(graph: Any) -> Iterator[MarkedEdge]:
         if isinstance(marks, dict) and {marks.get(u), marks.get(v)} <= {*_PGMPY_MARKS}:
             yield u, v, _PGMPY_MARKS[marks[u]], _PGMPY_MARKS[marks[v]]
             continue
-        # A graph that was read from DOT keeps the attributes that `to_dot` wrote.
-        shapes = data.get("arrowtail"), data.get("arrowhead")
-        if data.get("dir") == "both" and {*shapes} <= {*_DOT_MARKS}:
-            yield u, v, _DOT_MARKS[shapes[0]], _DOT_MARKS[shapes[1]]
+        # A graph that was read from DOT keeps its attributes, and their defaults.
+        defaults = graph.graph.get("edge")
+        style = (defaults if isinstance(defaults, dict) else {}) | data
+        drawn = None if "type" in data else _dot_marks(style, graph.is_directed())
+        if drawn and drawn != (TAIL, ARROW):
+            yield u, v, *drawn
             continue
         one_way = graph.is_directed() and not graph.has_edge(v, u)
-        one_way &= data.get("dir") != "none"
         kind = data.get("type", "directed" if one_way else "undirected")
         if kind not in KINDS:
             raise ValueError(
@@ -229,14 +240,20 @@ def _networkx_edges(graph: Any) -> Iterator[MarkedEdge]:
         yield u, v, at_u, at_v
 
 
-def _from_causal_learn(graph: Any) -> Graph:
-    rule = (
-        "Of causal-learn's marks only tails, arrows and circles can be read, on one "
-        "edge for each pair of nodes."
+def _dot_marks(attributes: dict[Any, Any], directed: bool) -> tuple[int, int] | None:
+    """Return the marks that Graphviz draws, if these attributes of DOT say any."""
+    names = "dir", "arrowtail", "arrowhead"
+    given = {k: str(attributes[k]).strip('"') for k in names if k in attributes}
+    ends = _DOT_ENDS.get(given.get("dir", "forward" if directed else "none"))
+    if not given or ends is None:
+        return None
+    if not directed and ends:
+        raise ValueError(
+            f"An edge has the attributes {given}, but an undirected networkx graph "
+            "does not keep which end is which. Read it from a digraph."
+        )
+    at_u, at_v = (
+        _DOT_MARKS.get(given.get(f"arrow{end}", ""), ARROW) if end in ends else TAIL
+        for end in ("tail", "head")
     )
-    # Dag.get_node_names returns methods in place of names.
-    labels = [node.get_name() for node in graph.get_nodes()]
-    names, codes = read_matrix(graph.graph, labels, _CAUSAL_LEARN_MARKS, rule)
-    codes.data = np.array([_CAUSAL_LEARN_MARKS[code] for code in codes.data], np.int8)
-    # causal-learn keeps the mark at the row's node, and we at the column's.
-    return Graph(codes.T, names)
+    return at_u, at_v

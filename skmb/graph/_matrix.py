@@ -10,18 +10,24 @@ from scipy.sparse import coo_array, csr_array, issparse
 
 from skmb.graph._labels import check_labels, check_size
 
-_CAUSAL_LEARN_ADVICE = (
-    "If this is causal-learn's matrix, with -1 for a tail, pass the graph that holds "
-    "it, or `Graph(np.choose(matrix.T + 1, [1, 0, 2, 3]))`. Both keep the arrows."
+ADVICE = (
+    "Libraries code graphs in different ways, so name yours in as_graph(matrix, "
+    'convention=...): "gadjid" or "flop" (2 is undirected), "pcalg-cpdag", '
+    '"pcalg-pag", "causal-learn" (-1 is a tail), "weights" (the row points to the '
+    'column) or "lingam" (the reverse). For the marks of skmb, use Graph(matrix).'
 )
 
 
 def read_matrix(
-    matrix: Any, names: Iterable[Hashable] | None, codes: Iterable[int], rule: str
+    matrix: Any,
+    names: Iterable[Hashable] | None,
+    codes: Iterable[int] | None,
+    rule: str,
 ) -> tuple[tuple[Hashable, ...], csr_array]:
     """Return the node names and the matrix, whose nonzero entries are all in `codes`.
 
-    `rule` tells the user which entries are allowed.
+    With no `codes`, any number serves, and counts as 1. `rule` tells the user which
+    entries are allowed.
     """
     if isinstance(matrix, list | tuple):
         for i, row in enumerate(matrix):
@@ -44,9 +50,9 @@ def read_matrix(
         raise ValueError(f"var_names has {len(nodes)} names for {n} nodes.")
 
     rows, columns, values = _entries(matrix)
-    for k in np.flatnonzero(~np.isin(values, [0, *codes])):
-        if -1 in values and np.isin(values, [-1, 0, 1, 2]).all():
-            rule = _CAUSAL_LEARN_ADVICE
+    if codes is None and values.dtype.kind in "biuf":
+        values = np.where(np.isnan(values), values, values != 0)
+    for k in np.flatnonzero(~np.isin(values, [0, *(codes or [1])])):
         raise ValueError(
             f"The matrix holds {values.item(k)!r} in row {nodes[rows[k]]!r}, column "
             f"{nodes[columns[k]]!r}. {rule}"

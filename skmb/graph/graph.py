@@ -20,7 +20,7 @@ from skmb.graph._edges import (
     spell,
 )
 from skmb.graph._labels import check_labels, listing
-from skmb.graph._matrix import read_matrix
+from skmb.graph._matrix import ADVICE, read_matrix
 
 Pairs = Iterable[tuple[Hashable, Hashable]]
 _KIND_OF = {marks: kind for kind, marks in KINDS.items()}
@@ -38,7 +38,7 @@ class Graph:
     endpoints : array-like of shape (n_vars, n_vars)
         ``endpoints[i, j]`` is the mark at `j` on the edge between `i` and `j`: 0 for
         no edge, 1 for a tail, 2 for an arrow and 3 for a circle. For a 0/1 adjacency
-        matrix use :func:`as_graph`.
+        matrix, or another library's such as pcalg's, use :func:`as_graph`.
     var_names : sequence of hashable, default=None
         The label of each node. By default, the columns of a pandas frame, or else the
         positions ``0 … n_vars - 1``.
@@ -62,13 +62,13 @@ class Graph:
         if isinstance(endpoints, pd.DataFrame):
             var_names = endpoints.columns if var_names is None else var_names
             endpoints = rows_like_columns(endpoints)
-        rule = "Marks are 0 (no edge), 1 (tail), 2 (arrow) and 3 (circle)."
+        rule = f"Marks are 0 (no edge), 1 (tail), 2 (arrow) and 3 (circle). {ADVICE}"
         names, marks = read_matrix(endpoints, var_names, (TAIL, ARROW, CIRCLE), rule)
         for i, j in zip(*((marks != 0) > (marks.T != 0)).nonzero(), strict=True):
             raise ValueError(
                 f"The edge between {names[i]!r} and {names[j]!r} has a mark at one end "
                 f"only: endpoints[{j}, {i}] is 0. Mark both ends, or use as_graph for "
-                "a 0/1 adjacency matrix."
+                f"a 0/1 adjacency matrix. {ADVICE}"
             )
         # The matrix and its transpose have entries in the same places.
         far, near = marks.sorted_indices().tocoo(), marks.T.tocsr().tocoo()

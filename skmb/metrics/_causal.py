@@ -15,6 +15,7 @@ from skmb.graph import (
     to_cpdag,
 )
 from skmb.metrics._align import align
+from skmb.metrics._gadjid import count_mistakes
 
 
 def _distance(name: str, truth: Any, estimate: Any, cpdag: bool = False) -> int:
@@ -23,10 +24,7 @@ def _distance(name: str, truth: Any, estimate: Any, cpdag: bool = False) -> int:
     check_comparable(name, estimate, "estimate")
     if truth.n_vars < 2:  # No pair of nodes; gadjid would panic.
         return 0
-    _, mistakes = getattr(require("gadjid", "causal"), name)(
-        _matrix(truth), _matrix(estimate), edge_direction="from row to column"
-    )
-    return mistakes
+    return count_mistakes(name, _matrix(truth), _matrix(estimate))
 
 
 def check_comparable(name: str, graph: Graph, role: str) -> None:

@@ -168,7 +168,10 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
             first = passed[len(rules.include)]
             suspects = [first, *found.equivalents.get(first, ())]
             warn_of_leak(prepared.columns, prepared.target, suspects)
-        self._store_graph(prepared.orient(found.members) if self.learn_graph else None)
+        forced = [*rules.include, *(j for j in found.members if j not in passed)]
+        self._store_graph(
+            prepared.orient(found.members, forced) if self.learn_graph else None
+        )
 
 
 def _n_searched(prepared: Prepared) -> int:

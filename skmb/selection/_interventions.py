@@ -27,7 +27,9 @@ def read_interventions(interventions: Any, table: Table) -> np.ndarray:
         )
     warn_of_other_order(table, interventions=interventions)
     places = range(table.shape[1])
-    for i, j in enumerate(table.positions([*marks.names], "interventions") if named else places):
+    for i, j in enumerate(
+        table.positions(marks.names, "interventions") if named else places
+    ):
         cells = marks.series(i)
         if not cells.isin([False, True, 0, 1]).all():
             raise ValueError(

@@ -60,10 +60,13 @@ class Prepared:
         return rank(*encoded, candidates, min(k, len(self.pool)), given)
 
     def orient(
-        self, members: list[int], knowledge: Knowledge | None = None
+        self,
+        members: list[int],
+        forced: Sequence[int],
+        knowledge: Knowledge | None = None,
     ) -> Orientation:
         counted = self.columns.as_repeats(), self.target.as_repeats()
-        return orient(*counted, members, self.problem.target_name, knowledge)
+        return orient(*counted, members, self.problem.target_name, knowledge, forced)
 
 
 def criterion_name(problem: Problem, name: str, alpha: float | str | None) -> str:

@@ -1,6 +1,6 @@
 """The graph of a blanket, and each member's role in it."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ def orient(
     members: list[int],
     target_name: Hashable,
     knowledge: Knowledge | None,
+    forced: Collection[int],
 ) -> Orientation:
     """Learn the graph of a blanket alone."""
     knowledge = knowledge or Knowledge()
@@ -32,7 +33,9 @@ def orient(
     structure = Structure(
         variables, columns.row_weights, len(variables), constraints=constraints
     )
-    return read_roles(structure, members, members, labels, target_name, knowledge)
+    return read_roles(
+        structure, members, members, labels, target_name, knowledge, forced
+    )
 
 
 def read_roles(
@@ -42,14 +45,18 @@ def read_roles(
     labels: Sequence[Hashable],
     target: Hashable,
     knowledge: Knowledge,
+    forced: Collection[int],
 ) -> Orientation:
     """Orient `members`, given a structure over the target and `features`.
 
-    A member that is not among `features` has no edge in the structure.
+    A member that is not among `features` has no edge in the structure. One that was
+    `forced` in gets no benefit of the doubt.
     """
     names = [target, *(labels[feature] for feature in features)]
     blanket = [labels[member] for member in members]
-    places = [i for i, feature in enumerate(features, 1) if feature in members]
+    likely = {features[i - 1] for i in structure.blanket(0)[0]}
+    earned = [member for member in members if member in likely or member not in forced]
+    places = [i for i, feature in enumerate(features, 1) if feature in earned]
     arcs = structure.arcs_around(0, places)
     # Columns outside the blanket can settle an arrow inside it, so cut them last.
     edges = equivalence_class(structure, arcs, names)._on([target, *blanket]).edges
@@ -63,14 +70,14 @@ def read_roles(
     for edge in undirected:
         if target in edge:
             roles |= dict.fromkeys(edge, "neighbor")
-    # A member that no graph ties to the target still belongs in the graph's blanket,
-    # as far as the knowledge lets it. Barred from any edge, it could only be a spouse.
-    untied = [member for member in blanket if member not in roles]
+    # A member that was found, though no graph ties it to the target, still belongs in
+    # the graph's blanket, as far as the knowledge lets it.
+    untied = [labels[member] for member in earned if labels[member] not in roles]
     allowed = constraints_on(knowledge, [target, *untied]).allowed
     for place, member in enumerate(untied, 1):
         inward, outward = allowed[place, 0], allowed[0, place]
-        roles[member] = "neighbor" if inward and outward else "spouse"
         if inward and outward:
+            roles[member] = "neighbor"
             undirected.append((target, member))
         elif inward or outward:
             arc = (member, target) if inward else (target, member)
@@ -79,4 +86,4 @@ def read_roles(
                 directed.append(arc)
                 roles[member] = "parent" if inward else "child"
     graph = Graph.from_edges(directed, undirected)._on([*labels, target])
-    return Orientation(graph, {member: roles[member] for member in blanket})
+    return Orientation(graph, {m: roles.get(m, "unconnected") for m in blanket})

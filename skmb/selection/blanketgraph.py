@@ -66,7 +66,8 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
     knowledge : skmb.graph.Knowledge, default=None
         Required and forbidden arrows, and tiers, which bind the search. None takes
         that of the selector, if it has any. Blankets that a selector finds column by
-        column are not bound by it.
+        column are not bound by it. A discrete column in the first tier is a site: it
+        may shift the mean and the spread of every other column.
     weight_type : {"auto", "repeats", "importance"}, default="auto"
         What ``sample_weight`` means; see :ref:`weights`. "auto" asks `selector`.
     n_jobs : int, default=None
@@ -80,7 +81,10 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         differ from the one in `graph_`.
     graph_ : skmb.graph.Graph
         The CPDAG of the graph found, over all columns, with every further arrow that
-        `knowledge` implies.
+        `knowledge` and the interventions imply.
+    dag_ : skmb.graph.Graph
+        The likeliest DAG of that class, where curves and the shape of the noise speak
+        too. ``direction`` says how far each of its arrows can be believed.
     edges_ : pandas.DataFrame
         A row for each pair that is in `graph_` or has a confidence of 0.05 or more, the
         surest first. ``source`` and ``target`` are its ends, in the likelier direction.
@@ -98,7 +102,6 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
     --------
     BlanketSearch : The same search around one target.
     skmb.plot.GraphDisplay : Draws the result.
-    skmb.graph.to_dag : Picks one DAG of `graph_`.
 
     References
     ----------
@@ -139,7 +142,12 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
 
     @fit_context(prefer_skip_nested_validation=False)
     def fit(
-        self, X: Any, y: Any = None, sample_weight: Any = None, *, interventions: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        interventions: Any = None,
     ) -> Self:
         """Learn the blankets and the graph of the columns of X.
 
@@ -151,7 +159,7 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
             Ignored. To have a target in the graph, make it a column of X.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row, whose meaning `weight_type` gives.
-        interventions : boolean array or frame of shape (n_samples, n_features), default=None
+        interventions : boolean array or frame, aligned with X, default=None
             True where an experiment set the cell. Such a cell says nothing about its
             column's parents, and still counts for its children. A frame may name only
             some columns.

@@ -75,9 +75,8 @@ class BlanketSearch(TraceMixin, BaseSelector):
         most about y given those before it.
     roles_ : dict
         For each member, "parent", "child", "spouse", or "neighbor" if the data do not
-        tell which way its edge points. A member that `include` or `min_features` keeps,
-        but that `knowledge` bars from any edge to the target, is a "spouse" even if
-        `graph_` gives the two no common child.
+        tell which way its edge points. One that only `include` or `min_features` keeps,
+        with no edge that ties it to the target, is "unconnected".
     graph_ : skmb.graph.Graph
         A partially directed graph over the features and the target, in which the
         features that were dropped are isolated.
@@ -209,7 +208,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         labels, target = problem.table.labels, problem.target_name
         knowledge = self.knowledge or Knowledge()
         self._store_graph(
-            read_roles(structure, features, members, labels, target, knowledge)
+            read_roles(structure, features, members, labels, target, knowledge, members)
         )
         # `min_features` may have added members from outside the neighborhood.
         features = [*dict.fromkeys([*features, *members])]

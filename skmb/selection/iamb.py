@@ -108,7 +108,8 @@ class IAMB(GrowShrinkSelector):
     graph_ : skmb.graph.Graph
         With `learn_graph`: a partially directed graph over the features and the target.
     roles_ : dict
-        With `learn_graph`: "parent", "child", "spouse" or "neighbor" for each member.
+        With `learn_graph`: "parent", "child", "spouse", "neighbor" or "unconnected"
+        for each member, as in :class:`BlanketSearch`.
     n_features_in_ : int
         Number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)

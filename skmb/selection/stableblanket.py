@@ -224,7 +224,10 @@ class StableBlanket(BaseSelector):
         self._store_evidence(prepared, evidence)
         oriented = hasattr(whole, "graph_")
         knowledge = getattr(whole, "knowledge", None)
-        self._store_graph(prepared.orient(members, knowledge) if oriented else None)
+        found = (
+            prepared.orient(members, problem.include, knowledge) if oriented else None
+        )
+        self._store_graph(found)
 
     def _explain(self, whole: Any, members: list[int], ballots: list[Ballot]) -> None:
         self._store_equivalents(stand_ins(ballots, members))

@@ -44,14 +44,6 @@ def test_a_bad_row_is_named():
         as_graph(pd.DataFrame({"from": ["a"], "to": [None]}))
 
 
-def test_the_advice_for_causal_learns_matrix_keeps_its_arrows():
-    matrix = np.array([[0, -1, 0], [1, 0, -1], [0, -1, 0]])
-    with pytest.raises(ValueError, match="causal-learn") as caught:
-        as_graph(matrix)
-    advice = str(caught.value).split("`")[1]
-    assert eval(advice) == Graph.from_edges([(0, 1)], [(1, 2)])
-
-
 def test_dot_keeps_every_kind_of_edge_through_pydot_and_networkx():
     marks = np.zeros((len(ANY) + 1,) * 2, int)
     marks[0, 1:], marks[1:, 0] = np.transpose(ANY)

@@ -158,13 +158,6 @@ def test_stable_blanket_keeps_the_targets_name_and_the_knowledge(dtype):
     assert stable.roles_ == {"a": "parent", "b": "child"}
 
 
-def test_a_member_barred_from_any_edge_to_the_target_counts_as_a_spouse():
-    knowledge = Knowledge(forbidden=[("noise 0", "y"), ("y", "noise 0")])
-    search = BlanketSearch(include=["noise 0"], knowledge=knowledge)
-    assert fit(search, sample(CHAIN, n_noise=1)).roles_["noise 0"] == "spouse"
-    assert not any("noise 0" in edge for edge in search.graph_.edges)
-
-
 def test_integers_are_positions_unless_the_columns_have_text_names():
     model = BlanketGraph(knowledge=Knowledge(required=[(2, 1)]))
     model.fit(sample(CHAIN).set_axis([2, 1, 0], axis=1))

@@ -153,17 +153,15 @@ def test_too_wide_a_table_is_refused():
         BlanketGraph().fit(np.eye(3, 3001))
 
 
-@pytest.mark.parametrize(
-    ("knowledge", "role"),
-    [(None, "neighbor"), (Knowledge(tiers=[range(150), ["y"]]), "parent")],
-)
-def test_min_features_reaches_beyond_the_columns_searched(knowledge, role):
+@pytest.mark.parametrize("knowledge", [None, Knowledge(tiers=[range(150), ["y"]])])
+def test_min_features_reaches_beyond_the_columns_searched(knowledge):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(500, 150)))
     y = X[0] + rng.normal(size=500)
     search = BlanketSearch(min_features=40, knowledge=knowledge).fit(X, y)
     assert len(search.blanket_) == 40
-    assert set(markov_blanket(search.graph_, "y").var_names) == {"y", *search.blanket_}
+    tied = {j for j, role in search.roles_.items() if role != "unconnected"}
+    assert set(markov_blanket(search.graph_, "y").var_names) == {"y", *tied}
     unsupported = [j for j in search.blanket_ if search.confidence_[j] == 0]
-    assert {search.roles_[j] for j in unsupported} == {role}
+    assert {search.roles_[j] for j in unsupported} == {"unconnected"}
     assert search.edges_["selected"].sum() == len(search.graph_.edges)

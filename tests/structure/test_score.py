@@ -5,15 +5,18 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.special import gammaln, xlogy
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
 from skmb._columns import UNDECLARED, encode, read_table
 from skmb._structure import Variable
-from skmb._structure._regression_score import RegressionScore
+from skmb._structure._classes import Logit
+from skmb._structure._design import RANKS, VALUES, Design
+from skmb._structure._noise import negentropy
+from skmb._structure._regressions import Regression, Straight
 from skmb._structure._tables import TableScore
-from skmb._structure._terms import terms_of
 
 
 def variables(X):
@@ -98,32 +101,72 @@ def test_the_logit_is_a_multinomial_regression_less_the_cost_of_its_effects(as_e
     assert fitted - found == pytest.approx(cost, rel=0.15)
 
 
-def test_a_curved_regression_is_least_squares_on_the_terms():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(400, 2))
-    X[:, 1] += X[:, 0] ** 2
-    parent = variables(X)[0]
-    terms = terms_of(parent).table[parent.codes]
-    assert terms.T @ terms / 400 == pytest.approx(np.eye(3), abs=1e-8)
-    residuals = np.linalg.lstsq(np.c_[np.ones(400), terms], X[:, 1])[1].item()
-    left = residuals / (400 * X[:, 1].var())
-    g = (1 - left) / left * 396 / 3 - 1
-    expected = 396 / 2 * np.log(1 + g) - 399 / 2 * np.log(1 + g * left)
-    found = gain(RegressionScore(variables(X), np.ones(400)), 1, [0])
-    assert found == pytest.approx(expected - np.log(2), abs=0.01)
+def design(X):
+    return Design.of(variables(X), np.ones(len(X)))
 
 
-def test_a_straight_regression_has_zellners_bayes_factor():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(400, 3))
+def cost(n_terms, n):
+    return n_terms / 2 * np.log(10 + 0.1 * n / n_terms)
+
+
+def least_squares_gain(y, *columns):
+    left = np.linalg.lstsq(np.column_stack([np.ones(len(y)), *columns]), y)[1].item()
+    return -len(y) / 2 * np.log(left / (len(y) * y.var()))
+
+
+def test_lines_gain_what_least_squares_does_less_their_cost():
+    X = np.random.default_rng(0).normal(size=(400, 3))
     X[:, 2] += X[:, 0] - X[:, 1]
-    residuals = np.linalg.lstsq(np.c_[np.ones(400), X[:, :2]], X[:, 2])[1].item()
-    left = residuals / (400 * X[:, 2].var())
-    g = (1 - left) / left * 397 / 2 - 1
-    expected = 397 / 2 * np.log(1 + g) - 399 / 2 * np.log(1 + g * left)
-    # The model with curves gets the other half of the prior, and adds nothing here.
-    found = gain(RegressionScore(variables(X), np.ones(400)), 2, [0, 1])
-    assert found == pytest.approx(expected - np.log(2), abs=0.01)
+    model = Regression(design(X), VALUES, np.ones(3, bool))
+    expected = least_squares_gain(X[:, 2], X[:, :2]) - 2 * cost(1, 400)
+    assert gain(model, 2, [0, 1]) == pytest.approx(expected, abs=0.05)
+    as_extra = model.gains(np.array([2]), np.array([[1]]), np.array([[0]]))[0, 1]
+    assert as_extra == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize("curve", [np.abs, np.sin, np.tanh])
+def test_a_curve_gains_nearly_what_the_true_one_does(curve):
+    x, noise = np.random.default_rng(0).normal(size=(2, 20_000))
+    y = curve(3 * x) + noise / 2
+    found = gain(Regression(design(np.c_[x, y]), VALUES, np.ones(2, bool)), 1, [0])
+    assert found == pytest.approx(least_squares_gain(y, curve(3 * x)), rel=0.01)
+
+
+def test_ranks_gain_what_the_normal_copula_does():
+    x, noise = np.random.default_rng(0).normal(size=(2, 5000))
+    model = Regression(design(np.exp(np.c_[x, x + noise])), RANKS, np.ones(2, bool))
+    assert gain(model, 1, [0]) == pytest.approx(least_squares_gain(x + noise, x), 0.01)
+
+
+@pytest.mark.parametrize(
+    "noise", [stats.norm(), stats.uniform(), stats.expon(), stats.t(5), stats.gamma(4)]
+)
+def test_negentropy_is_that_of_the_true_density(noise):
+    values = noise.rvs(50_000, random_state=0)
+    exact = stats.norm(0, values.std()).entropy() + noise.logpdf(values).mean()
+    found = negentropy(values[None] - values.mean(), np.ones(len(values))) / len(values)
+    assert exact - 0.02 < found.item() < exact + 0.001
+
+
+def test_the_logit_gains_what_scikit_learns_does_less_its_cost():
+    rng, n = np.random.default_rng(0), 3000
+    X = rng.normal(size=(n, 2))
+    y = (X @ rng.normal(size=(2, 3)) + rng.gumbel(size=(n, 3))).argmax(axis=1)
+    chances = LogisticRegression(C=1e6).fit(X, y).predict_proba(X)[range(n), y]
+    expected = np.log(chances / (np.bincount(y) / n)[y]).sum() - 2 * cost(2, n)
+    table = np.c_[X, y]
+    model = Logit(design(table), variables(table), {2: np.arange(3)})
+    assert gain(model, 2, [0, 1]) == pytest.approx(expected, abs=2)
+
+
+def test_under_lines_a_label_gains_as_much_as_a_child_as_it_does_as_a_parent():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 5, 2000)
+    x = codes % 2 + rng.normal(size=2000)
+    model = Straight(design(pd.DataFrame({"a": pd.Categorical(codes), "x": x})), 8)
+    expected = least_squares_gain(x, codes[:, None] == np.arange(4))
+    assert gain(model, 1, [0]) == pytest.approx(expected - cost(4, 2000), abs=0.1)
+    assert gain(model, 0, [1]) == pytest.approx(expected - 4 * cost(1, 2000), abs=0.1)
 
 
 @pytest.mark.parametrize("n_levels", [3, 30, 100])

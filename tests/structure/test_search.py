@@ -18,7 +18,7 @@ from skmb.metrics import shd
 class PlainScore:
     """Lays out any function of a child and its parents as `FamilyScore` does."""
 
-    all_continuous = False
+    correlations, by_shape = None, False
 
     def __init__(self, function, n_variables, n_rows=1000, edge_cost=3.0):
         self.function, self.n_variables = function, n_variables
@@ -48,7 +48,9 @@ def exact_arc_chances(score, constraints):
     for order in itertools.permutations(range(n)):
         mass, arcs = 0.0, np.zeros((n, n))
         for i, child in enumerate(order):
-            allowed, required = (set(np.flatnonzero(m[:, child])) for m in constraints)
+            allowed, required = (
+                set(np.flatnonzero(m[:, child])) for m in constraints[:2]
+            )
             sets = [s for s in subsets(order[:i]) if required <= set(s) <= allowed]
             logs = np.array([score.of(child, s) for s in sets])
             mass += (total := logsumexp(logs) if sets else -np.inf)

@@ -12,7 +12,7 @@ from skmb._structure._tables._index import Levels
 
 # A family averages over Dirichlet priors that are worth this range of rows, for a child
 # of three levels. Weak ones suit near-deterministic tables, and have a uniform mean.
-# Strong ones suit weak effects: they grow with the levels, and have the child's marginal.
+# Strong ones suit weak effects: they grow with the levels, and have the marginal.
 _WEAKEST, _STRONGEST, N_PRIORS = 0.15, 60.0, 8
 _STRENGTHS = np.geomspace(_WEAKEST, _STRONGEST, N_PRIORS)
 _GROWTHS = np.linspace(0, 1, N_PRIORS)

@@ -46,7 +46,9 @@ class TableScore:
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
         """Return log Bayes factors, as `FamilyScore.__call__` lays them out."""
-        n_parents = (parents >= 0).sum(axis=1)[:, None] + (np.arange(1 + extras.shape[1]) > 0)
+        n_parents = (parents >= 0).sum(axis=1)[:, None] + (
+            np.arange(1 + extras.shape[1]) > 0
+        )
         binned = self._binned[np.c_[np.full(len(extras), -1), extras]]
         thin = (binned | self._binned[parents].any(axis=1)[:, None]) & (n_parents > 2)
         thin[:, 1:] |= extras < 0

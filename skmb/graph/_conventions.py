@@ -1,0 +1,47 @@
+"""The ways in which libraries code a graph as a matrix."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from skmb.graph._edges import ARROW, CIRCLE, TAIL
+from skmb.graph._matrix import ADVICE, read_matrix
+from skmb.graph.graph import Graph
+
+# Those that code marks: the marks, and whether they are at the row's node.
+_OF_MARKS = {
+    "pcalg-pag": ({1: CIRCLE, 2: ARROW, 3: TAIL}, False),
+    "causal-learn": ({-1: TAIL, 1: ARROW, 2: CIRCLE}, True),
+}
+# Those that code arcs: the codes, or None for any, and whether they end at the row.
+_OF_ARCS = {
+    "adjacency": ([1], False),
+    "gadjid": ([1, 2], False),
+    "flop": ([1, 2], False),
+    "pcalg-cpdag": ([1], True),
+    "weights": (None, False),
+    "lingam": (None, True),
+}
+CONVENTIONS = [*_OF_ARCS, *_OF_MARKS]
+
+
+def from_matrix(
+    matrix: Any, names: Iterable[Hashable] | None, convention: str
+) -> Graph:
+    rule = f'That is no entry under the convention "{convention}". {ADVICE}'
+    if convention in _OF_MARKS:
+        marks, at_row = _OF_MARKS[convention]
+        nodes, codes = read_matrix(matrix, names, marks, rule)
+        codes.data = np.array([marks[code] for code in codes.data], np.int8)
+        return Graph(codes.T if at_row else codes, nodes)
+    allowed, into_row = _OF_ARCS[convention]
+    nodes, codes = read_matrix(matrix, names, allowed, rule)
+    # A 2 stands for an undirected edge, in one triangle or in both.
+    arcs = csr_array((codes > 0) + (codes.T == 2), dtype=np.int8)
+    linked = (arcs + arcs.T).astype(bool).astype(np.int8)
+    # An end is a tail if an arc leaves from it, and otherwise an arrow.
+    return Graph(
+        ARROW * linked - (ARROW - TAIL) * (arcs if into_row else arcs.T), nodes
+    )
