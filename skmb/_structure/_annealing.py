@@ -39,8 +39,13 @@ class Annealer:
             self.families.link(links)
         self.families.extend(self._everyone << MAX_CANDIDATES)
 
-    def cool(self, order: np.ndarray, arcs: np.ndarray) -> Chain:
-        """Return a chain that has cooled from `order`, whose graph has these arcs."""
+    def cool(
+        self, order: np.ndarray, arcs: np.ndarray, center: int | None = None
+    ) -> Chain:
+        """Return a chain that has cooled from `order`, whose graph has these arcs.
+
+        With a `center`, new parent sets are sought only in its blanket.
+        """
         families = self.families
         families.link(arcs[:, ::-1])
         chain = Chain(families, order, self.ranking, self._rng)
@@ -51,8 +56,8 @@ class Annealer:
             chain.sweep(heat)
             masks = chain.graph(best=True)
             if self._screens and sweep in (n_sweeps // 2, n_sweeps - 2):
-                self._screen_around(masks)
-            chain.explore(masks)
+                self._screen_around(masks, families.around(masks, center))
+            chain.explore(masks, center)
         chain.sweep(1.0)
         return chain
 
@@ -70,13 +75,12 @@ class Annealer:
         relatedness = gains.sum(axis=1, where=gains > -np.inf).round(3)
         return np.argsort(relatedness, kind="stable")
 
-    def _screen_around(self, masks: np.ndarray) -> None:
+    def _screen_around(self, masks: np.ndarray, near: np.ndarray) -> None:
         """Seek more candidates for those families of a graph that are new."""
-        families, everyone = self.families, self._everyone
-        keys = (everyone << MAX_CANDIDATES | masks).tolist()
-        children = everyone[(masks > 0) & [key not in self._screened for key in keys]]
+        families, keys = self.families, (near << MAX_CANDIDATES | masks[near]).tolist()
+        children = near[(masks[near] > 0) & [key not in self._screened for key in keys]]
         self._screened.update(keys)
         if len(children):
             parents = families.parents(children, masks[children])
             families.screen(children, parents, _N_LEADS)
-            families.extend(everyone << MAX_CANDIDATES)
+            families.extend(self._everyone << MAX_CANDIDATES)

@@ -125,17 +125,26 @@ class Families:
         np.add.at(masks, arcs[slots >= 0, 1], 1 << slots[slots >= 0])
         return masks
 
-    def nearby(self, masks: np.ndarray) -> np.ndarray:
-        """Return the keys of a graph's families, and of those that turn one arc."""
-        everyone, (children, slots) = np.arange(len(masks)), _set_bits(masks)
+    def around(self, masks: np.ndarray, center: int | None) -> np.ndarray:
+        """Return the `center` and its blanket in a graph; with none, all variables."""
+        if center is None:
+            return np.arange(len(masks))
+        parents, children = self.arcs(masks).T
+        near = np.isin(children, [center, *children[parents == center]])
+        return np.unique(np.r_[center, parents[near], children[near]])
+
+    def nearby(self, masks: np.ndarray, variables: np.ndarray) -> np.ndarray:
+        """Return the keys of their families, and of those that drop or turn an arc."""
+        places, slots = _set_bits(masks[variables])
+        children = variables[places]
         parents = self.candidates[children, slots]
         # A parent that turns into a child takes on the whole of its old family.
         family = np.c_[children, self.candidates[children]]
         member = (masks[children, None] << 1 | 1) >> np.arange(family.shape[1]) & 1
         places = self.lists.slots[parents[:, None], family].astype(np.int64)
         taken = ((member & (places >= 0)) << places.clip(0)).sum(axis=1)
-        owners = np.concatenate([everyone, children, parents])
-        sets = masks, masks[children] ^ 1 << slots, masks[parents] | taken
+        owners = np.concatenate([variables, children, parents])
+        sets = masks[variables], masks[children] ^ 1 << slots, masks[parents] | taken
         return owners << MAX_CANDIDATES | np.concatenate(sets)
 
     def edge_odds(self, masks: np.ndarray) -> np.ndarray:

@@ -55,9 +55,10 @@ class Chain:
         _draw(lists, self._allowed, self.masses, draws, chosen)
         return chosen
 
-    def explore(self, masks: np.ndarray) -> None:
-        """Score the parent sets that the next move from this graph would need."""
-        self._families.extend(self._families.nearby(masks), n_grown=len(masks))
+    def explore(self, masks: np.ndarray, center: int | None = None) -> None:
+        """Score the parent sets that the next move would need, around any `center`."""
+        near = self._families.around(masks, center)
+        self._families.extend(self._families.nearby(masks, near), n_grown=len(near))
 
 
 @subroutine

@@ -67,17 +67,22 @@ def sample_graphs(
     rng: np.random.Generator,
     links: np.ndarray | None = None,
     progress: Callable[[str], None] = lambda stage: None,
+    center: int | None = None,
 ) -> Posterior:
-    """Anneal a few chains, and let each draw graphs. Edges lie among any `links`."""
+    """Anneal a few chains, and let each draw graphs. Edges lie among any `links`.
+
+    Far from any `center`, they may keep to the graph of lines that they start from.
+    """
     annealer, chains = Annealer(score, constraints, links, rng), []
     families, starts = annealer.families, _starts(annealer, score, links, rng)
+    center = center if len(starts[0][1]) else None
     for order, arcs in starts:
-        chain = annealer.cool(order, arcs)
+        chain = annealer.cool(order, arcs, center)
         if score.by_shape:
             best = families.arcs(chain.graph(best=True))
             if len(pairs := separated_pairs(score, families, best, order, arcs)):
                 families.forbid(pairs)
-                chain = annealer.cool(order, arcs)
+                chain = annealer.cool(order, arcs, center)
         chains.append(chain)
         if len(chains) == 1:
             odds = families.edge_odds(chains[0].graph(best=True))
@@ -91,7 +96,7 @@ def sample_graphs(
             drawn = [chain.graph(), chain.graph()]
             lenient += [families.arcs(masks) for masks in drawn]
             if sweep % _SWEEPS_A_LOOK == 0:
-                chain.explore(drawn[0])
+                chain.explore(drawn[0], center)
         progress("sample")
     families.discount(-_LENIENCE)
     straight = [arcs for _, arcs in starts]

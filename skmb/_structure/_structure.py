@@ -26,6 +26,7 @@ class Structure:
 
     `n_columns` is the width of the whole table. If `links` lists pairs of variables,
     there are no other edges but required ones.
+    If `local`, the search spends its time on the blanket of the first variable.
     `progress` is called with the name of each stage done.
     """
 
@@ -40,6 +41,7 @@ class Structure:
         seed: int = 0,
         n_threads: int = 1,
         links: np.ndarray | None = None,
+        local: bool = False,
         progress: Callable[[str], None] = lambda stage: None,
     ) -> None:
         n, rng = len(variables), np.random.default_rng(seed)
@@ -76,7 +78,8 @@ class Structure:
         score = FamilyScore(
             distinct, self._weights, n_columns, penalty, n_threads, sites
         )
-        posterior = sample_graphs(score, rules, rng, links, progress)
+        center = 0 if local and searched[0] == 0 else None
+        posterior = sample_graphs(score, rules, rng, links, progress, center)
         best = posterior.modes[0]
         posterior = posterior.without(unconfirmed(best, distinct, self._weights, rules))
         self._shares = partial(believed_shares, posterior, score, rules)

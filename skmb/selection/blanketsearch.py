@@ -277,6 +277,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
                 penalty=self.penalty,
                 seed=seed,
                 n_threads=problem.n_threads,
+                local=not near.narrow,
                 progress=progress,
             )
             if not near.widen([features[i - 1] for i in structure.blanket(0)[0]]):
