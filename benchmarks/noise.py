@@ -14,7 +14,7 @@ import pandas as pd
 from benchmarks.gaussian import flop
 from benchmarks.random_graphs import KINDS, OTHER_KINDS, draw
 from skmb import BlanketGraph
-from skmb.graph import Graph, as_graph
+from skmb.graph import Graph, as_graph, to_cpdag
 from skmb.metrics import shd
 
 
@@ -63,7 +63,9 @@ def measure(method: str, kind: str, n_nodes: int, n_rows: int, seed: int) -> dic
         graph, dag = model.graph_, model.dag_
         run |= sure_ones(model.edges_, truth)
     run["seconds"] = time.process_time() - start
-    return run | {"SHD": shd(truth, graph, cpdag=True), "to the DAG": shd(truth, dag)}
+    # PC's graph is meant as a class already, though it may hold a cycle.
+    found = shd(to_cpdag(truth), to_cpdag(graph) if method == "DirectLiNGAM" else graph)
+    return run | {"SHD": found, "to the DAG": shd(truth, dag)}
 
 
 def show(runs: list[dict]) -> None:

@@ -1,5 +1,6 @@
 """Any table to typed columns: the only place that knows frames."""
 
+from skmb._columns._axes import Axis, read_axes
 from skmb._columns._codes import MAX_NARROW_LEVELS, Codes
 from skmb._columns._column import Column, label_order
 from skmb._columns._copies import Copies, CountedRows, Repeats
@@ -61,6 +62,7 @@ __all__ = [
     "MAX_NARROW_LEVELS",
     "UNDECLARED",
     "WEIGHT_TYPES",
+    "Axis",
     "Codes",
     "Column",
     "ColumnSet",
@@ -88,6 +90,7 @@ __all__ = [
     "label_order",
     "map_level_sums",
     "own_floats",
+    "read_axes",
     "read_table",
     "read_vector",
     "read_weights",

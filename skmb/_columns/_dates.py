@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -39,6 +40,9 @@ class DatedTable(Table):
     def numbers(self, start: int, stop: int) -> np.ndarray | None:
         return self._table.numbers(start, stop)
 
+    def text_positions(self) -> list[int]:
+        return self._table.text_positions()
+
     def take_rows(self, rows: np.ndarray) -> Table:
         dates = {j: times[rows] for j, times in self._dates.items()}
         return DatedTable(self._table.take_rows(rows), dates)
@@ -64,14 +68,18 @@ def parse_dates(text: Any) -> pd.DatetimeIndex:
         return pd.to_datetime(list(text), format="mixed", utc=True, errors="coerce")
 
 
+def starts_with_date(cells: Any) -> bool:
+    """One cell rules out most text, which then need not be read."""
+    first = cells[pd.notna(cells).argmax()]
+    return isinstance(first, date) or _has_year(first)
+
+
 def _dates(table: Table, position: int) -> np.ndarray | None:
     cells = table._values(position)
     if isinstance(cells, pd.Categorical):
         return None
-    # One cell rules out most text, which then need not be read.
-    if not _has_year(cells[pd.notna(cells).argmax()]):
+    if not starts_with_date(cells) or (column := table.column(position)).labels is None:
         return None
-    column = table.column(position)
     labels = list(column.labels)
     if not all(map(_has_year, labels)):
         return None

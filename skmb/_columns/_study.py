@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skmb._stats import Timeline
+
 
 @dataclass(frozen=True)
 class Study:
@@ -17,6 +19,8 @@ class Study:
     """The most by which they multiply the variance of a class's share."""
     groups: np.ndarray | None = None
     """Codes from 0 up. Rows that share one may depend on each other."""
+    time: Timeline | None = None
+    """Set if rows depend on each other along it."""
     survival: bool = False
     """Whether the target is two columns: if the event was seen, and the time."""
     conditioned: tuple[int, ...] = ()

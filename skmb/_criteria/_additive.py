@@ -1,13 +1,15 @@
 """The additive and gaussian criteria: score tests in a fitted model of each target."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from skmb._columns import ColumnSet
 from skmb._criteria._regression import Regression
+from skmb._criteria._serial import Serial
 from skmb._regression import Bases, Members, outcomes_of, sample_of
 from skmb._search import Criterion, Evidence, Pair
 from skmb._stats import log_tail_of_any
@@ -21,7 +23,7 @@ class AdditiveCriterion(Criterion):
     """
 
     n_bins = 63
-    designs = frozenset(["importance", "groups", "targets"])
+    designs = frozenset(["importance", "groups", "targets", "time"])
     _linear = False
 
     def __init__(
@@ -33,7 +35,11 @@ class AdditiveCriterion(Criterion):
     ) -> None:
         sample, self._interactions = sample_of(columns, target, n_threads), interactions
         members = Members(sample, Bases(sample, self._linear), self._linear)
-        model = partial(Regression, sample, members, interactions=interactions)
+        model: Callable[..., Any] = partial(Serial, sample, members)
+        if target.study.time is None:
+            model = partial(Regression, sample, members, interactions=interactions)
+        else:
+            self._interactions = False
         usable = slice(-1 if self._linear else 0, None)
         self._targets = [
             {model(scales[usable]): weight for scales, weight in models.items()}
@@ -100,5 +106,5 @@ class GaussianCriterion(AdditiveCriterion):
     """
 
     n_bins = 1  # Codes of continuous columns only mark missing values.
-    designs = frozenset(["importance"])
+    designs = frozenset(["importance", "time"])
     _linear = True

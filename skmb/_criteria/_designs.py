@@ -13,6 +13,7 @@ def designs_of(target: ColumnSet) -> set[str]:
     asked = {
         "importance": target.study.importance,
         "groups": target.study.groups is not None,
+        "time": target.study.time is not None,
         "targets": len(target.discrete) > 1,
     }
     return {design for design, holds in asked.items() if holds}

@@ -63,7 +63,7 @@ class Regression(Criterion):
         self._plain = study.groups is None and not study.importance
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
-        model = self._model(tuple(given))
+        model = self.model(tuple(given))
         if len(candidates) == 0 or model.is_exact:
             return Evidence(*np.zeros((2, len(candidates))))
         null = self._null(model)
@@ -95,7 +95,7 @@ class Regression(Criterion):
         return self._left_out_each(members, closely=False)
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
-        model = self._model(tuple(given))
+        model = self.model(tuple(given))
         if group[0] in given:
             found = self._left_out(self._refined(model), tuple(group))
             deviance, log_p = np.array(found)[:, None]
@@ -111,7 +111,7 @@ class Regression(Criterion):
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
         """Screen as Wald's test would, and confirm the rivals if that takes no fit."""
-        model = self._model(tuple(members))
+        model = self.model(tuple(members))
         null, gone = self._null(model), model.places_of({member})
         found = self._screen.scan(null, features, gone)
         found += self._errors(model)[:, features]
@@ -143,7 +143,7 @@ class Regression(Criterion):
         return errors
 
     def trends(self, members: Sequence[int]) -> np.ndarray:
-        model = self._refined(self._model(tuple(members)))
+        model = self._refined(self.model(tuple(members)))
         found = trends(self._sample, model, self._members.linear)
         return np.array([found[member] for member in members])
 
@@ -151,7 +151,7 @@ class Regression(Criterion):
         self, candidates: np.ndarray, given: Sequence[int], share: float = 1.0
     ) -> Pair | None:
         """Scan pairs with this `share` of the budget."""
-        model, parts = self._model(tuple(given)), (self._sample, self._bases)
+        model, parts = self.model(tuple(given)), (self._sample, self._bases)
         if model.is_exact:
             return None
         pairs, n_pairs = propose_pairs(*parts, model, candidates, share)
@@ -165,7 +165,7 @@ class Regression(Criterion):
         adopt = partial(self._members.pairs.update, {terms.features: terms})
         return Pair((min(terms.features), max(terms.features)), found, adopt)
 
-    def _model(self, given: tuple[int, ...]) -> Model:
+    def model(self, given: tuple[int, ...]) -> Model:
         """Return the model of these members, fitted from the nearest that is known."""
         if given not in self._models:
             wanted = set(given)
@@ -183,7 +183,7 @@ class Regression(Criterion):
 
     def _extended(self, given: tuple[int, ...], feature: int) -> Model:
         if (key := (*given, feature)) not in self._grown:
-            model = self._model(given)
+            model = self.model(given)
             self._grown[key] = extend(self._sample, self._members, model, feature)
         return self._grown[key]
 
@@ -209,7 +209,7 @@ class Regression(Criterion):
 
     def _left_out_each(self, members: Sequence[int], closely: bool) -> Evidence:
         """Screen by Wald's test, and refit without those for which that may not do."""
-        model = self._refined(self._model(tuple(members)))
+        model = self._refined(self.model(tuple(members)))
         places = [model.places_of({member}) for member in members]
         both = np.array([model.wald(own) for own in places]).T
         dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T

@@ -3,10 +3,12 @@
 The modules follow docs/method.rst from top to bottom: `_bases` and `_members` make the
 terms, `_model` and `_refine` fit them, `_null` and `_groups` give the variance, and
 `_statistic` the p-value, for the scores of `_confirm` or `_screen`. All see rows only
-through `Sample.total`, and so run in memory and on partitions alike.
+through `Sample.total`, and so run in memory and on partitions alike. `_serial` gives
+the scores of rows that run in time.
 """
 
 from skmb._regression._bases import (
+    CURVE,
     LINE,
     PRODUCTS,
     Bases,
@@ -24,15 +26,18 @@ from skmb._regression._pairs import best_product, propose_pairs
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
+from skmb._regression._serial import Innovations
 from skmb._regression._terms import Terms
 from skmb._regression._trends import trends
 
 __all__ = [
+    "CURVE",
     "LINE",
     "PRODUCTS",
     "Bases",
     "Candidate",
     "InMemory",
+    "Innovations",
     "Kinds",
     "Lines",
     "Members",

@@ -106,6 +106,10 @@ class Null:
         )
 
     @property
+    def n(self) -> float:
+        return self.model.n
+
+    @property
     def collinear(self) -> float:
         # Exact values have no rounding to mistake for something new.
         return 1e-9 if self.linear else COLLINEAR

@@ -67,8 +67,8 @@ class Part:
     @cached_property
     def _pieces(self) -> list["Part"]:
         n, study = len(self.weights), self.study
-        # Risk sets and groups span rows, and sparse rows cost a copy.
-        apart = not study.survival and study.groups is None
+        # Risk sets, groups and filters span rows, and sparse rows cost a copy.
+        apart = not (study.survival or study.time) and study.groups is None
         count = n // _ROWS_A_PIECE * (apart and not issparse(self.columns.matrix))
         ends = np.linspace(0, n, count + 1).astype(int).tolist() if count > 1 else []
         cut, weights = _Stretch.of, self.weights

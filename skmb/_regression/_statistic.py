@@ -26,7 +26,16 @@ class Scores(NamedTuple):
     """Makes the z-scores of a candidate's terms independent, unless they are."""
 
 
-def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
+class Noise(NamedTuple):
+    """What p-values need to know of the residuals; see `Null`."""
+
+    squares: np.ndarray
+    decorrelation: np.ndarray
+    free: float
+    n: float
+
+
+def p_values(null: Null | Noise, found: Scores, n_candidates: int) -> np.ndarray:
     """Return each candidate's deviance, by its best component, and its ln p."""
     deviations = np.sqrt(found.variances + 1e-100)
     z = found.scores / deviations
@@ -66,7 +75,7 @@ def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
 
     weights = present * component_weights() + 1e-300
     best = np.arange(n_candidates), (log_p - np.log(weights)).argmin(axis=1)
-    return np.array([null.model.n * nats[best], log_tail_of_any(log_p.T, weights.T)])
+    return np.array([null.n * nats[best], log_tail_of_any(log_p.T, weights.T)])
 
 
 @lean_kernel

@@ -3,7 +3,7 @@
 from skmb._search._adjusted import Adjusted
 from skmb._search._explain import Explanation, explain, weigh
 from skmb._search._feature_groups import FeatureGroups, Grouped
-from skmb._search._fill import fill
+from skmb._search._fill import fill, rank_by_tests
 from skmb._search._grow_shrink import Step, grow, search, without
 from skmb._search._promote import promote_pair
 from skmb._search._protocol import Criterion, Evidence, Pair, Remembering
@@ -24,6 +24,7 @@ __all__ = [
     "fill",
     "grow",
     "promote_pair",
+    "rank_by_tests",
     "search",
     "ties",
     "weigh",

@@ -1,8 +1,12 @@
-"""Fill a set up to a size from a ranking, with whole groups of features."""
+"""Rank features, and fill a set up to a size from a ranking, with whole groups."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from skmb._search._feature_groups import FeatureGroups
+from skmb._search._grow_shrink import strongest_first, without
+from skmb._search._protocol import Criterion
 
 
 def fill(
@@ -28,3 +32,20 @@ def fill(
         if reach.pop() << (len(taken) + len(unit)) & wanted:
             taken += unit
     return taken
+
+
+def rank_by_tests(
+    criterion: Criterion, candidates: np.ndarray, k: int, given: Sequence[int]
+) -> np.ndarray:
+    """Order the sorted `candidates`: each of the first `k` the best given those before.
+
+    Once the best is no better than the best of noise, one scan orders the rest.
+    """
+    ranked: list[int] = []
+    while len(rest := without(candidates, ranked)):
+        log_p = criterion.scan(rest, [*given, *ranked]).log_p
+        rest = strongest_first(rest, -log_p)
+        if len(ranked) + 1 >= k or log_p.min() > -np.log(len(rest)):
+            break
+        ranked.append(int(rest[0]))
+    return np.r_[ranked, rest].astype(np.int64)

@@ -47,6 +47,9 @@ from skmb._stats._linalg import whitener
 from skmb._stats._minimize import Point, minimize, solver
 from skmb._stats._pairs import best_partners
 from skmb._stats._row_products import row_products, row_sums
+from skmb._stats._series._dependence import log_p_of_dependence
+from skmb._stats._series._filter import Filter, seasons
+from skmb._stats._series._timeline import Timeline
 from skmb._stats._tails import (
     cumulant_ratios,
     log_tail,
@@ -63,12 +66,14 @@ __all__ = [
     "MOST_UNPOOLED",
     "Cox",
     "Derivatives",
+    "Filter",
     "Gaussian",
     "Likelihood",
     "Multinomial",
     "Packed",
     "Point",
     "Strata",
+    "Timeline",
     "add_entries",
     "add_rows",
     "as_lines",
@@ -86,6 +91,7 @@ __all__ = [
     "in_lines",
     "is_binned",
     "level_terms",
+    "log_p_of_dependence",
     "log_tail",
     "log_tail_of_all",
     "log_tail_of_any",
@@ -105,6 +111,7 @@ __all__ = [
     "scan_column",
     "scan_dense",
     "scan_sparse",
+    "seasons",
     "solver",
     "spaced_edges",
     "spline_terms",

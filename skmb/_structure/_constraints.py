@@ -26,6 +26,10 @@ class Constraints(NamedTuple):
         """The mask of the variables that have a required arc."""
         return np.logical_or(self.required.any(axis=0), self.required.any(axis=1))
 
+    def movers(self, order: np.ndarray) -> np.ndarray:
+        """Return those of `order` that may have parents. The others are best first."""
+        return order[self.allowed.any(axis=0)[order]]
+
     def kinds(self) -> list[bytes | int]:
         """Return a value for each variable, shared by those that could swap places."""
         allowed = self.allowed | np.eye(len(self.allowed), dtype=bool)
@@ -54,7 +58,7 @@ class Constraints(NamedTuple):
         parents: dict[int, list[int]] = {}
         for parent, child in np.argwhere(self.required).tolist():
             parents.setdefault(child, []).append(parent)
-        places = np.argsort(order).astype(float)
+        places = np.argsort(order) + 1.0 * len(order) * self.allowed.any(axis=0)
         for child in TopologicalSorter(parents).static_order():
             last = places[parents.get(child, [])].max(initial=-1)
             places[child] = max(places[child], last + 1 / len(order))

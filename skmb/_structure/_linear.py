@@ -45,13 +45,15 @@ def anneal_lines(
     n = len(ranking)
     gram, sources = correlations.copy(), np.ascontiguousarray(allowed.T)
     np.fill_diagonal(gram, 1 + _RIDGE)
-    order, families = rng.permutation(ranking), np.zeros((n, _WIDTH), np.int64)
+    # Those that can have no parents are best first, and stay there.
+    free, families = allowed.any(axis=0)[ranking], np.zeros((n, _WIDTH), np.int64)
+    order = np.r_[ranking[~free], rng.permutation(ranking[free])]
     families[:, 0], families[:, 1] = 1, np.arange(n)
     # The kernels measure in log variances.
     nat, cost = 2 / n_rows, edge_cost + math.log(max(n_rows, 1)) / 2
     n_sweeps = int(np.clip(_MOST_PAIRS / n**2, _LEAST_SWEEPS, _N_SWEEPS))
     for heat in np.geomspace(max(_HOTTEST * cost, 1), 1, n_sweeps):
-        moves = rng.permutation(ranking), rng.random(n)
+        moves = rng.permutation(ranking[free]), rng.random(n)
         reach = nat * max(_REACH * n_rows, _LEAST_EDGES_LOST * cost)
         _sweep(
             gram,
@@ -174,7 +176,7 @@ def _sweep(
     passed, moved = np.empty((n, _WIDTH), np.int64), np.empty((n, _WIDTH), np.int64)
     # ``matters[j, v]`` says that j is a parent of v, or would be if it came first.
     matters, stale = np.empty((n, n), np.bool_), np.ones(n, np.bool_)
-    for move in range(n):
+    for move in range(len(movers)):
         for i in range(n):
             places[order[i]], weight[i] = i, -np.inf
         for v in range(n):
@@ -192,7 +194,7 @@ def _sweep(
         for step in (-1, 1):
             _load(gram, families[mover], own, own_fit)
             others, score = 0.0, scores[mover]
-            for i in range(old + step, n if step > 0 else -1, step):
+            for i in range(old + step, n if step > 0 else n - len(movers) - 1, step):
                 other, places[mover] = order[i], i + step / 2
                 if matters[mover, other]:
                     _load(gram, families[other], family, fit)

@@ -25,6 +25,7 @@ class Chain:
         rng: np.random.Generator,
     ) -> None:
         self._families, self._ranking, self._rng = families, ranking, rng
+        self._movers = families.constraints.movers(ranking)
         self.order = families.constraints.repair(order)
         required = families.constraints.required.astype(np.int8)
         self._follows = np.ascontiguousarray(required.T - required)
@@ -33,7 +34,7 @@ class Chain:
 
     def sweep(self, temperature: float) -> None:
         """Take each variable out in turn, and draw its new place among all places."""
-        movers = self._rng.permutation(self._ranking)
+        movers = self._rng.permutation(self._movers)
         _sweep(
             self._families.lists,
             self._follows,
@@ -43,7 +44,7 @@ class Chain:
             temperature,
             self._allowed,
             self.masses,
-            np.empty((3, len(movers))),
+            np.empty((3, len(self.order))),
         )
 
     def graph(self, best: bool = False) -> np.ndarray:
@@ -105,7 +106,7 @@ def _sweep(
             allowed[child] |= _bit(slots[child, order[j]])
         mass[child] = _log_mass(masks, scores, sizes[child], child, allowed[child])
 
-    for move in range(n):
+    for move in range(len(movers)):
         mover, old = movers[move], 0
         while order[old] != mover:
             old += 1
@@ -117,13 +118,15 @@ def _sweep(
         before, others = np.int64(0), 0.0
         top = _log_mass(masks, scores, sizes[mover], mover, before)
         own[0] = weight[0] = top
-        low, high = 0, n - 1
+        low, high = n - len(movers), n - 1
+        if low > 0:
+            top = -np.inf
         for i in range(n - 1):
             other = order[i]
             if follows[mover, other] < 0:
                 high = i
                 break
-            if follows[mover, other] > 0:
+            if follows[mover, other] > 0 and i >= low:
                 low, top = i + 1, -np.inf
             flipped[i], own[i + 1] = mass[other], own[i]
             if _bit(slots[other, mover]) & used[other]:
@@ -134,7 +137,7 @@ def _sweep(
                 before |= _bit(slots[mover, other])
                 own[i + 1] = _log_mass(masks, scores, sizes[mover], mover, before)
             weight[i + 1] = own[i + 1] + others
-            if weight[i + 1] > top:
+            if weight[i + 1] > top and i + 1 >= low:
                 top = weight[i + 1]
 
         total, last, chance = 0.0, np.inf, 0.0

@@ -24,6 +24,7 @@ from skmb.graph._export import check_partially_directed as check_partially_direc
 from skmb.graph._labels import MAX_NODES as MAX_NODES
 from skmb.graph._labels import check_labels as check_labels
 from skmb.graph._labels import listing as listing
+from skmb.graph._labels import node_at_lag as node_at_lag
 from skmb.graph._meek import to_mpdag as to_mpdag
 from skmb.graph.graph import Graph
 from skmb.graph.knowledge import Knowledge

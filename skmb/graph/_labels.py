@@ -46,3 +46,8 @@ def listing(labels: Iterable[Any], limit: int = 10) -> str:
     labels = list(labels)
     more = f" and {len(labels) - limit:,} more" if len(labels) > limit else ""
     return f"{labels[:limit]}{more}"
+
+
+def node_at_lag(name: Hashable, lag: int) -> Hashable:
+    """Return the node that stands for a column so many steps ago."""
+    return f"{name}[t-{lag}]" if lag else name

@@ -1,5 +1,6 @@
 """One graph, with the confidence of its edges and the tiers of its nodes."""
 
+import re
 from collections.abc import Hashable, Sequence
 from itertools import islice
 from numbers import Integral, Real
@@ -11,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from sklearn.utils import check_scalar
 
-from skmb.graph import Graph, Knowledge, as_graph, listing
+from skmb.graph import Graph, Knowledge, as_graph, listing, node_at_lag
 from skmb.plot._common import INK, axes, check_fitted
 from skmb.plot._diagram import Diagram
 
@@ -78,7 +79,8 @@ class GraphDisplay:
         ----------
         fitted : estimator
             A fitted estimator with a ``graph_``, such as :class:`~skmb.BlanketGraph`.
-            Of a selector, only the target and its blanket are drawn.
+            Of a selector, only the target and its blanket are drawn. With lags, each
+            has a row of its own, in place of the tiers.
         around : node or list of nodes, default=None
             Draw only these and their surroundings. None draws all nodes.
         radius : int, default=1
@@ -103,7 +105,10 @@ class GraphDisplay:
         holders = fitted, getattr(fitted, "selector", None)
         known = (getattr(holder, "knowledge", None) for holder in holders)
         tiers = next(filter(None, known), Knowledge()).tiers
-        return cls(graph, getattr(fitted, "edges_", None), tiers, marked).plot(ax)
+        edges = getattr(fitted, "edges_", None)
+        if edges is not None and "lag" in edges:
+            graph, tiers = _by_lag(graph, edges)
+        return cls(graph, edges, tiers, marked).plot(ax)
 
     @classmethod
     def from_graph(
@@ -206,13 +211,29 @@ def _confidence(edges: pd.DataFrame | None) -> dict[frozenset[Hashable], float]:
     needed = ["source", "target", "confidence"]
     if not set(needed) <= set(getattr(edges, "columns", ())):
         raise ValueError(f"edges must be a frame with the columns {needed}.")
-    rows = list(zip(*(edges[column] for column in needed), strict=True))
+    rows = list(zip(_sources(edges), *(edges[c] for c in needed[1:]), strict=True))
     for *_, sure in rows:
         if not (isinstance(sure, Real) and 0 <= float(sure) <= 1):
             raise ValueError(
                 f"Each confidence in edges must be a number from 0 to 1, not {sure!r}."
             )
     return {frozenset(pair): sure for *pair, sure in rows}
+
+
+def _sources(edges: pd.DataFrame) -> list[Hashable]:
+    lags = edges["lag"] if "lag" in edges.columns else [0] * len(edges)
+    return [*map(node_at_lag, edges["source"], lags)]
+
+
+def _by_lag(graph: Graph, edges: pd.DataFrame) -> tuple[Graph, list[list[Hashable]]]:
+    """Return the graph less the past that has no edge, and its nodes by their lag."""
+    selected = edges[edges["selected"]]
+    lags = dict(zip(_sources(selected), selected["lag"], strict=True))
+    nodes = [
+        n for n in graph.var_names if n in lags or not re.search(r"\[t-\d+\]$", str(n))
+    ]
+    order = sorted({0, *lags.values()}, reverse=True)
+    return graph._on(nodes), [[n for n in nodes if lags.get(n, 0) == k] for k in order]
 
 
 def _surroundings(

@@ -30,6 +30,7 @@ SHARED_CONSTRAINTS: dict[str, Any] = {
     "min_features": [Interval(Integral, 0, None, closed="left")],
     "max_features": [Interval(Integral, 1, None, closed="left"), None],
     "weight_type": [StrOptions(WEIGHT_TYPES)],
+    "time": [str, Integral, None],
     "n_jobs": [Integral, None],
     "verbose": ["verbose"],
 }
@@ -65,6 +66,7 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         self.discrete_features_ = prepared.columns.discrete & ~excluded
         self.target_type_ = prepared.target_type
         self.weight_type_ = prepared.problem.weight_type
+        self.time_ = prepared.problem.time and prepared.problem.time.name
         self.target_name_ = prepared.problem.target_name
         self.scores_ = np.where(judged, evidence.bits, np.nan)
         self.pvalues_ = np.where(judged, np.exp(evidence.log_p), np.nan)

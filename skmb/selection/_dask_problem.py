@@ -1,13 +1,15 @@
 """A selector's input when X is a Dask collection."""
 
+import warnings
 import weakref
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skmb._columns import DISCRETE, Table
+from skmb._columns import DISCRETE, Axis, Table
 from skmb._dask import (
     DaskTable,
     Weighing,
@@ -20,6 +22,7 @@ from skmb._dask import (
 )
 from skmb._input import check_any_table
 from skmb._stats import MOST_UNPOOLED
+from skmb.exceptions import InputWarning
 from skmb.selection._problem import Problem, check_varies
 
 
@@ -47,6 +50,25 @@ class DaskProblem(Problem):
         _check_plain(y)
         table = check_any_table(selector, X, reset=True)
         return table, read_target(selector, y), weights, None
+
+    @staticmethod
+    def _read_axes(table: Any, time: Hashable) -> tuple[Axis, ...]:
+        way_out = (
+            "Fit in memory, where the default criterion can, on one stretch of time if "
+            "need be. If the rows are independent, pass time=None."
+        )
+        if time not in ("auto", None):
+            raise ValueError(f"time={time!r} is not offered on Dask. {way_out}")
+        if time == "auto" and hasattr(frame := table.native, "dtypes"):
+            types = frame.index.dtype, *frame.dtypes
+            if any(t.kind == "M" or isinstance(t, pd.PeriodDtype) for t in types):
+                warnings.warn(
+                    "X has dates, but a fit on Dask cannot allow for rows that depend "
+                    f"on each other in time, and would keep unrelated series. {way_out}",
+                    InputWarning,
+                    stacklevel=2,
+                )
+        return ()
 
     @staticmethod
     def _count_values(table: Any) -> pd.Series:

@@ -1,18 +1,29 @@
 """A problem that is ready to be searched, at any eps and as often as wanted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from skmb._columns import Columns
 from skmb._criteria import CRITERIA, ClassWeighted
 from skmb._ranking import N_BINS, rank
-from skmb._search import Adjusted, Criterion, Grouped, Remembering, without
+from skmb._search import (
+    Adjusted,
+    Criterion,
+    Grouped,
+    Remembering,
+    Rules,
+    grow,
+    rank_by_tests,
+    without,
+)
 from skmb._stats import MOST_UNPOOLED
 from skmb.graph import Knowledge
+from skmb.selection._innovations import innovations
 from skmb.selection._problem import Problem
 from skmb.selection._roles import Orientation, orient
+from skmb.selection._time import dependent_axis, warn_of_criterion
 
 FDR = 0.1
 """The false discovery rate, where none is given."""
@@ -49,15 +60,34 @@ class Prepared:
             return "discrete"
         return "mixed" if discrete.any() else "continuous"
 
+    def leading(self, count: int) -> list[int]:
+        """Return what is forced in, and the first `count` members that would follow."""
+        members, alpha = [*self.problem.include], self.alpha_a_member()
+        groups, most = self.problem.feature_groups, len(members) + count
+        rules = Rules(
+            alpha=alpha, alpha_a_member=alpha, max_features=most, groups=groups
+        )
+        list(grow(self.criterion, self.pool, members, rules))
+        return [*self.problem.adjust_for, *members]
+
     def rank(self, k: int, given: Sequence[int]) -> np.ndarray:
         """Order the rest of the pool: first the `k` that add most to those `given`."""
         candidates = without(self.pool, list(given))
         if k == 0 or len(candidates) < 2:
             return candidates
+        if self.problem.time:
+            return rank_by_tests(self.criterion, candidates, k, given)
         fine = CRITERIA[self.criterion_name].n_bins == N_BINS
         encoded = (self.columns, self.target) if fine else self.problem.encode(N_BINS)
         given = [*self.problem.adjust_for, *given]
         return rank(*encoded, candidates, min(k, len(self.pool)), given)
+
+    def independent(self) -> tuple[Columns, Columns]:
+        """Return the features and the target as the rows that a graph's score takes."""
+        if self.problem.time:
+            columns, target = innovations(self.columns, self.target)
+            return columns, target
+        return self.columns.as_repeats(), self.target.as_repeats()
 
     def orient(
         self,
@@ -65,8 +95,9 @@ class Prepared:
         forced: Sequence[int],
         knowledge: Knowledge | None = None,
     ) -> Orientation:
-        counted = self.columns.as_repeats(), self.target.as_repeats()
-        return orient(*counted, members, self.problem.target_name, knowledge, forced)
+        return orient(
+            *self.independent(), members, self.problem.target_name, knowledge, forced
+        )
 
 
 def criterion_name(problem: Problem, name: str, alpha: float | str | None) -> str:
@@ -77,9 +108,22 @@ def criterion_name(problem: Problem, name: str, alpha: float | str | None) -> st
 
 
 def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
-    """Encode `problem` for the criterion of this name."""
+    """Encode `problem` for the criterion of this name, and settle its time axis."""
     name = criterion_name(problem, name, alpha)
     _check_design(problem, name)
+    prepared = _prepare(problem, name)
+    if not problem.axes:
+        return prepared
+    found = dependent_axis(problem, prepared.columns, prepared.target, prepared.leading)
+    if found is None:
+        return prepared
+    if "time" not in CRITERIA[name].designs:
+        warn_of_criterion(name, found)
+        return prepared
+    return _prepare(replace(problem, time=found), name)
+
+
+def _prepare(problem: Problem, name: str) -> Prepared:
     build = CRITERIA[name]
     columns, target = problem.encode(build.n_bins)
     _check_levels(problem, columns)
@@ -117,6 +161,7 @@ def _check_design(problem: Problem, name: str) -> None:
     asked = {
         "targets": problem.target_kind,
         "groups": None if problem.groups is None else "groups",
+        "time": None if problem.asked_time in ("auto", None) else "a time axis",
     }
     for design, what in asked.items():
         if what and design not in CRITERIA[name].designs:

@@ -14,6 +14,7 @@ from skmb._columns import (
     DISCRETE,
     IGNORED,
     UNDECLARED,
+    Axis,
     Columns,
     Copies,
     CountedRows,
@@ -27,6 +28,7 @@ from skmb._columns import (
     classes_behind,
     declared_types,
     encode,
+    read_axes,
     read_weights,
     resolve_weight_type,
     warn_of_other_order,
@@ -35,7 +37,7 @@ from skmb._columns import (
     with_dates,
 )
 from skmb._search import FeatureGroups
-from skmb._stats import MOST_UNPOOLED
+from skmb._stats import MOST_UNPOOLED, Timeline
 from skmb.selection._feature_groups import read_feature_groups
 
 _TARGET_TYPES = {"auto": UNDECLARED, "discrete": DISCRETE, "continuous": CONTINUOUS}
@@ -59,6 +61,11 @@ class Problem:
     n_threads: int
     copies: Copies | None = None
     """Set if equal rows are one observation. They stay apart until `encode`."""
+    axes: tuple[Axis, ...] = ()
+    """Those along which `prepare` tests the rows for dependence."""
+    time: Axis | None = None
+    """That along which they were found to depend on each other."""
+    asked_time: Hashable = None
 
     @classmethod
     def read(
@@ -95,6 +102,8 @@ class Problem:
             tuple(include),
             tuple(adjust_for),
             effective_n_jobs(selector.n_jobs),
+            axes=cls._read_axes(table, selector.time),
+            asked_time=selector.time,
         )
         return problem._with_batches()._with_weight_type()
 
@@ -108,6 +117,8 @@ class Problem:
         warn_of_other_order(table, y=y, sample_weight=weights, groups=groups)
         weights = read_weights(weights, n_rows)
         return table, target, weights, check_groups(groups, n_rows)
+
+    _read_axes = staticmethod(read_axes)
 
     def _with_batches(self) -> "Problem":
         """Take whole numbers that repeat for levels, if they are adjusted for."""
@@ -158,6 +169,13 @@ class Problem:
         return "survival times" if self.survival else "several targets"
 
     @property
+    def timeline(self) -> Timeline | None:
+        """That of all rows, if they depend on each other in time or an axis is named."""
+        named = self.axes[0] if self.axes and self.asked_time != "auto" else None
+        axis = self.time or named
+        return None if axis is None else axis.timeline(self.groups)
+
+    @property
     def excluded(self) -> np.ndarray:
         return self.declared == IGNORED
 
@@ -193,6 +211,8 @@ class Problem:
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             copies=None if self.copies is None else self.copies.take(rows),
+            axes=tuple(axis.take(rows) for axis in self.axes),
+            time=self.time and self.time.take(rows),
         )
 
     def evidence_weights(self) -> np.ndarray:
@@ -203,14 +223,19 @@ class Problem:
         distinct = weights if self.copies is None else self.copies.merge(weights)[1]
         return weights / weights.sum() * np.count_nonzero(distinct)
 
-    def encode(self, n_bins: int) -> tuple[Columns, Columns]:
-        """Return the encoded features and target, less copies and rows of weight 0."""
+    def tested_rows(self) -> "Problem":
+        """Return the problem less copies and rows of weight 0."""
         if self.copies is not None:
             rows, totals = self.copies.merge(self.weights)
-            merged = replace(self.take_rows(rows), weights=totals, copies=None)
-            return merged.encode(n_bins)
+            return replace(self.take_rows(rows), weights=totals, copies=None)
         if self.weights is not None and not self.weights.all():
-            return self.take_rows(np.flatnonzero(self.weights)).encode(n_bins)
+            return self.take_rows(np.flatnonzero(self.weights))
+        return self
+
+    def encode(self, n_bins: int) -> tuple[Columns, Columns]:
+        """Return the encoded features and target, less copies and rows of weight 0."""
+        if (tested := self.tested_rows()) is not self:
+            return tested.encode(n_bins)
         weights, study = self._study()
         target = self._encode_target(weights, n_bins)
         columns = encode(self.table, self.declared, weights, n_bins, self.n_threads)
@@ -229,6 +254,7 @@ class Problem:
                     "groups has only one group, but tests compare groups with each "
                     "other. Give several, or leave groups out if rows are independent."
                 )
+        study = replace(study, time=self.time and self.time.timeline(groups))
         return weights, replace(
             study, groups=groups, survival=self.survival, conditioned=self.conditioned
         )

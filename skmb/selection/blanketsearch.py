@@ -23,6 +23,7 @@ from skmb.selection._prepared import Prepared, prepare
 from skmb.selection._problem import Problem
 from skmb.selection._roles import read_roles
 from skmb.selection._stages import announcer, warn_of_limit
+from skmb.selection._time import warn_of_order
 from skmb.selection._trace import TraceMixin
 
 _CRITERION = CRITERIA["combined"]
@@ -61,6 +62,8 @@ class BlanketSearch(TraceMixin, BaseSelector):
         Keep only the first this many members, included ones too.
     weight_type : {"auto", "repeats", "importance"}, default="auto"
         What ``sample_weight`` means; see :ref:`weights`.
+    time : "auto", name, position, "rows" or None, default="auto"
+        As in :class:`IAMB`. The graph is then that of the columns' innovations.
     n_jobs : int, default=None
         Number of threads; -1 means all cores. The result does not depend on it.
     verbose : int, default=0
@@ -105,6 +108,9 @@ class BlanketSearch(TraceMixin, BaseSelector):
         "discrete" or "continuous".
     weight_type_ : str
         "repeats" or "importance".
+    time_ : str, int or None
+        The axis along which dependence was found and allowed for: a column, a level of
+        the index ("index" if it has no name) or "rows". None if there is none.
     target_name_ : str
         The name of y, else "y", made unique among the features.
     n_features_in_ : int
@@ -153,6 +159,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         min_features: int = 0,
         max_features: int | None = None,
         weight_type: str = "auto",
+        time: str | int | None = "auto",
         n_jobs: int | None = None,
         verbose: int = 0,
         random_state: Any = 0,
@@ -166,13 +173,14 @@ class BlanketSearch(TraceMixin, BaseSelector):
         self.min_features = min_features
         self.max_features = max_features
         self.weight_type = weight_type
+        self.time = time
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, groups: None = None
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None
     ) -> Self:
         """Find the blanket of y among the columns of X, and each member's role.
 
@@ -184,24 +192,24 @@ class BlanketSearch(TraceMixin, BaseSelector):
             Labels or numbers, with no missing values.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row, whose meaning `weight_type` gives.
-        groups : None
-            Refused: the graph's score needs independent rows. :class:`IAMB` takes them.
+        groups : array-like of shape (n_samples,), default=None
+            The series of a panel that runs in time. Other groups are refused, since the
+            graph's score needs independent rows: :class:`IAMB` takes them.
 
         Returns
         -------
         self
             The fitted selector.
         """
-        problem = Problem.read(self, X, y, sample_weight)
-        if design := "groups" if groups is not None else problem.target_kind:
-            raise ValueError(
-                f"BlanketSearch cannot serve {design}: it scores graphs of independent "
-                "rows and one plain target. Use IAMB or IAMBCV."
-            )
+        problem = Problem.read(self, X, y, sample_weight, groups)
+        if problem.target_kind or (groups is not None and not problem.axes):
+            raise _refusal(problem.target_kind or "groups")
         problem = self._bind(problem)
         context = self._init_callback_context(max_subtasks=None)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
         prepared = prepare(problem, "combined", "auto")
+        if groups is not None and not prepared.problem.time:
+            raise _refusal("groups")
         progress = announcer(self, context, self.verbose)
         structure, features, narrow = self._search(prepared, progress)
         members = self._select(prepared, structure, features)
@@ -253,7 +261,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         whether the table is narrow.
         """
         problem, pool = prepared.problem, prepared.pool
-        columns, target = prepared.columns.as_repeats(), prepared.target.as_repeats()
+        columns, target = prepared.independent()
         criterion_of = partial(_criterion_of, columns, problem.n_threads)
         knowledge, labels = self.knowledge or Knowledge(), problem.table.labels
         tied = knowledge._tied()
@@ -306,6 +314,18 @@ class BlanketSearch(TraceMixin, BaseSelector):
         members = list(problem.include)
         ranking = grow(criterion, found, members, replace(rules, min_features=width))
         steps: list[Step] = [step._replace(phase="search") for step in ranking]
+        # A graph of innovations lacks the columns that hold y's past, and the test not.
+        lagged = list(
+            grow(
+                criterion,
+                pool if problem.time else pool[:0],
+                members,
+                replace(rules, min_features=0),
+            )
+        )
+        steps += [
+            s._replace(tier=len(steps) + s.tier) for s in lagged if s.action == "add"
+        ]
         padding = replace(rules, max_features=self.min_features)
         added = list(grow(criterion, pool, members, padding))
         steps += [step._replace(tier=len(steps) + step.tier) for step in added]
@@ -318,9 +338,19 @@ class BlanketSearch(TraceMixin, BaseSelector):
             told.equivalents[member] = sorted(
                 {*told.equivalents.get(member, ()), *copies}
             )
+        tested = [step.feature for step in lagged if step.action == "add"]
+        self.confidence_[tested] = told.confidence[tested]
+        warn_of_order(problem, prepared.columns, prepared.target, members)
         self._store_trace(steps, prepared)
         self._store(prepared, told)
         return members
+
+
+def _refusal(design: str) -> ValueError:
+    return ValueError(
+        f"BlanketSearch cannot serve {design}: it scores graphs of independent rows, or "
+        "of series in time, and one plain target. Use IAMB or IAMBCV."
+    )
 
 
 def _criterion_of(columns: Columns, n_threads: int, feature: int) -> Criterion:

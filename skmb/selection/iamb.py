@@ -63,6 +63,10 @@ class IAMB(GrowShrinkSelector):
         matters, as survey and class weights say. "auto" takes whole numbers for
         repeats only where rows could be equal by chance, as in a table of frequencies.
         Elsewhere they add no evidence, and nor do copies of a row; see :ref:`weights`.
+    time : "auto", name, position, "rows" or None, default="auto"
+        The axis along which rows may depend on each other. "auto" looks at a date or
+        period index and at the date columns, and "rows" takes the order of the rows.
+        With `groups`, each group is a series of its own. See :doc:`/guide/time`.
     feature_groups : dict, default=None
         ``{name: columns}``. A group, such as a block of dummies, enters and leaves
         whole, as one candidate. The bounds on size count columns.
@@ -103,6 +107,9 @@ class IAMB(GrowShrinkSelector):
         "discrete", "continuous" or "survival"; "mixed" for targets of both kinds.
     weight_type_ : str
         "repeats" or "importance".
+    time_ : str, int or None
+        The axis along which dependence was found and allowed for: a column, a level of
+        the index ("index" if it has no name) or "rows". None if there is none.
     target_name_ : str
         The name of y, else "y", made unique among the features.
     graph_ : skmb.graph.Graph
@@ -167,6 +174,7 @@ class IAMB(GrowShrinkSelector):
         max_features: int | None = None,
         n_features_to_select: int | None = None,
         weight_type: str = "auto",
+        time: str | int | None = "auto",
         feature_groups: Mapping[Hashable, Any] | None = None,
         learn_graph: bool = False,
         n_jobs: int | None = None,
@@ -186,6 +194,7 @@ class IAMB(GrowShrinkSelector):
         self.max_features = max_features
         self.n_features_to_select = n_features_to_select
         self.weight_type = weight_type
+        self.time = time
         self.feature_groups = feature_groups
         self.learn_graph = learn_graph
         self.n_jobs = n_jobs

@@ -13,6 +13,7 @@ from sklearn.model_selection import (
     KFold,
     StratifiedGroupKFold,
     StratifiedKFold,
+    TimeSeriesSplit,
     check_cv,
 )
 from sklearn.utils.metadata_routing import MetadataRouter
@@ -21,6 +22,7 @@ from sklearn.utils.parallel import delayed
 from skmb._criteria import CRITERIA
 from skmb._search import search
 from skmb._sklearn import HasMethods, Interval, fit_context
+from skmb._stats import Timeline
 from skmb._threads import room_for
 from skmb.exceptions import InputWarning
 from skmb.selection._choice import choose, lengths, thresholds
@@ -71,15 +73,15 @@ class IAMBCV(GrowShrinkSelector):
         0.01) to 0.5. With a number, longer lists are tried too.
     cv : int, splitter or iterable of splits, default=5
         A number gives shuffled folds, stratified for classes, that keep any `groups`
-        or copies of a row together. For rows in time order, pass a splitter that
-        respects it.
+        or copies of a row together. Along a time axis, each fold trains on all times
+        before those that it tests.
     scoring : str or callable, default=None
         A scorer, where greater is better. None means the ``score`` of `estimator`;
         for the default model, the negative Brier score, R² or concordance, as the
         mean over the targets.
     alpha, criterion, discrete_features, target_type, include, exclude : object
         As in :class:`IAMB`.
-    adjust_for, min_features, max_features, weight_type : object
+    adjust_for, min_features, max_features, weight_type, time : object
         As in :class:`IAMB`.
     feature_groups, learn_graph : object
         As in :class:`IAMB`.
@@ -149,6 +151,7 @@ class IAMBCV(GrowShrinkSelector):
         min_features: int = 0,
         max_features: int | None = None,
         weight_type: str = "auto",
+        time: str | int | None = "auto",
         feature_groups: Mapping[Hashable, Any] | None = None,
         learn_graph: bool = False,
         n_jobs: int | None = None,
@@ -169,6 +172,7 @@ class IAMBCV(GrowShrinkSelector):
         self.min_features = min_features
         self.max_features = max_features
         self.weight_type = weight_type
+        self.time = time
         self.feature_groups = feature_groups
         self.learn_graph = learn_graph
         self.n_jobs = n_jobs
@@ -210,12 +214,14 @@ class IAMBCV(GrowShrinkSelector):
         problem = self._read(X, y, sample_weight, groups)
         # First, so that a fault in the data is not reported as one of a fold.
         prepared = self._prepare(problem)
+        # The folds take the axis as it was found in all rows.
+        problem = replace(prepared.problem, axes=())
         grid = thresholds(self.eps, prepared)
         longer = lengths(prepared, self.min_features, self.max_features)
         longer = longer if np.ndim(self.eps) == 0 else longer[:0]
         validators = self._validators(problem, routed)
         splitting = {"groups": groups, **(routed.splitter.split if routed else {})}
-        folds = self._folds(validators[0], splitting)
+        folds = self._folds(validators[0], splitting, prepared.problem.timeline)
 
         context = self._init_callback_context(max_subtasks=len(folds) + 1)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
@@ -308,9 +314,13 @@ class IAMBCV(GrowShrinkSelector):
             scoring = unrouted_weights(scorer, weights)
         return validators_of(problem, self.estimator, self.scoring, fitting, scoring)
 
-    def _folds(self, validator: Validator, params: dict[str, Any]) -> list[Fold]:
+    def _folds(
+        self, validator: Validator, params: dict[str, Any], timeline: Timeline | None
+    ) -> list[Fold]:
         cv = 5 if self.cv is None else self.cv
         y: Any = validator.y
+        if isinstance(cv, Integral) and timeline:
+            return _forward_folds(timeline, int(cv))
         if isinstance(cv, Integral):
             y, copies = validator.strata, validator.problem.copies
             if params["groups"] is None and copies is not None:
@@ -375,3 +385,12 @@ class IAMBCV(GrowShrinkSelector):
         rules = self._rules(prepared, eps, None)
         list(search(prepared.criterion, prepared.pool, members, rules))
         return members
+
+
+def _forward_folds(timeline: Timeline, n_folds: int) -> list[Fold]:
+    """Split the distinct times, so that no time is on both sides of a fold."""
+    times, moments = np.unique(timeline.ticks, return_inverse=True)
+    return [
+        (np.flatnonzero(moments <= train[-1]), np.flatnonzero(np.isin(moments, test)))
+        for train, test in TimeSeriesSplit(n_folds).split(times)
+    ]

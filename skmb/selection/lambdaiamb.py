@@ -27,7 +27,7 @@ class LambdaIAMB(IAMB):
         As in :class:`IAMB`.
     adjust_for, min_features, max_features, n_features_to_select : object
         As in :class:`IAMB`.
-    weight_type, feature_groups, learn_graph, n_jobs, verbose : object
+    weight_type, time, feature_groups, learn_graph, n_jobs, verbose : object
         As in :class:`IAMB`.
 
     See Also
@@ -74,6 +74,7 @@ class LambdaIAMB(IAMB):
         max_features: int | None = None,
         n_features_to_select: int | None = None,
         weight_type: str = "auto",
+        time: str | int | None = "auto",
         feature_groups: Mapping[Hashable, Any] | None = None,
         learn_graph: bool = False,
         n_jobs: int | None = None,
@@ -94,6 +95,7 @@ class LambdaIAMB(IAMB):
             max_features=max_features,
             n_features_to_select=n_features_to_select,
             weight_type=weight_type,
+            time=time,
             feature_groups=feature_groups,
             learn_graph=learn_graph,
             n_jobs=n_jobs,

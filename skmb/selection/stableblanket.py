@@ -30,6 +30,9 @@ from skmb.selection.iamb import IAMB
 from skmb.selection.iambcv import IAMBCV
 from skmb.selection.lambdaiamb import LambdaIAMB
 
+# Along a time axis, so many stretches are drawn whole.
+_N_BLOCKS = 20
+
 
 class StableBlanket(BaseSelector):
     """Keep the features that a selector picks in most subsamples of the rows.
@@ -48,8 +51,8 @@ class StableBlanket(BaseSelector):
     threshold : float, default=0.5
         The share of subsamples that must pick a feature.
     subsample : float, default=0.5
-        The chance of each row or group to be in a subsample. Halves differ from the
-        whole table about as much as a new table would.
+        The chance of each row, group or block of time to be in a subsample. Halves
+        differ from the whole table about as much as a new table would.
     n_jobs : int, default=None
         Number of refits run at once. The result does not depend on it.
     random_state : int, RandomState or None, default=0
@@ -66,7 +69,7 @@ class StableBlanket(BaseSelector):
         or give it theirs, in at least half of the picks of the two.
     scores_, pvalues_ : ndarray of shape (n_features,)
         As in :class:`IAMB`: given the kept features, on all rows.
-    discrete_features_, target_type_, target_name_, weight_type_ : object
+    discrete_features_, target_type_, target_name_, weight_type_, time_ : object
         As in :class:`IAMB`.
     graph_, roles_ : object
         As in :class:`IAMB`, if `selector` has them. Its ``knowledge`` binds them.
@@ -168,6 +171,10 @@ class StableBlanket(BaseSelector):
         # A subsample's weights may look like another kind than all of them do.
         selector = clone(self._selector).set_params(weight_type=problem.weight_type)
         units = check_groups(unless_declined(self, "groups", groups), table.shape[0])
+        selector.set_params(time=None if whole.time_ is None else whole.time)
+        found = next((axis for axis in problem.axes if axis.name == whole.time_), None)
+        if timeline := replace(problem, time=found).timeline:
+            units = timeline.blocks(_N_BLOCKS)
 
         context = self._init_callback_context(max_subtasks=self.n_resamples)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)

@@ -1,0 +1,56 @@
+"""Weigh features in one model of one target whose rows run in time."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+
+from skmb._criteria._evidence import evidence
+from skmb._criteria._regression import Regression
+from skmb._regression import (
+    CURVE,
+    LINE,
+    Candidate,
+    Innovations,
+    Members,
+    Outcome,
+    Sample,
+)
+from skmb._search import Criterion, Evidence
+
+# Bounds the memory of the candidates' terms.
+_CELLS_A_PASS = 2**18
+
+
+class Serial(Criterion):
+    """Tests every candidate row by row, since a filter knows no bins.
+
+    Effects are taken to add up in the values of y, the last of its `scales`: ranks
+    would bend a drifting series.
+    """
+
+    def __init__(
+        self, sample: Sample, members: Members, scales: Sequence[Outcome]
+    ) -> None:
+        self._sample, self._members = sample, members
+        self._plain = Regression(sample, members, scales[-1:], interactions=False)
+        self._innovations = lru_cache(4)(lambda model: sample.some(Innovations, model))
+        self._candidate = cache(self._with_values)
+
+    def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
+        model, found = self._plain.model(tuple(given)), np.zeros((2, len(candidates)))
+        tested = [*map(self._candidate, candidates.tolist())]
+        places = np.flatnonzero([bool(each.terms) for each in tested])
+        step = max(_CELLS_A_PASS // self._sample.columns.table.shape[0], 1)
+        for start in range(0, 0 if model.is_exact else len(places), step):
+            some = places[start : start + step]
+            found[:, some] = self._innovations(model).test([tested[i] for i in some])
+        return evidence(model.attainable(found[0]), found[1], self._sample.n)
+
+    def _with_values(self, feature: int) -> Candidate:
+        """A slow series moves by less than a bin, so its line is its exact values."""
+        own, values = self._members.bases[feature], self._members[feature].values
+        if values is None:
+            return own
+        components = np.r_[LINE, np.maximum(own.components, CURVE)]
+        return Candidate([values, *own.terms], components)

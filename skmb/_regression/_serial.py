@@ -1,0 +1,166 @@
+"""The scores and their variance when rows depend on each other along a time axis.
+
+It needs the rows in memory.
+"""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from skmb._regression._bases import Candidate
+from skmb._regression._model import Model
+from skmb._regression._null import COLLINEAR
+from skmb._regression._sample import Part
+from skmb._regression._statistic import Noise, Scores, p_values
+from skmb._stats import (
+    Filter,
+    cumulant_ratios,
+    gram_schmidt,
+    log_tail,
+    log_tail_of_any,
+    power_sums,
+    seasons,
+)
+
+# The filter and the slopes are fitted in turn so many times (Cochrane and Orcutt, 1949).
+_N_ROUNDS = 2
+# The weight in the p-value of the test for columns that hold y's past or future.
+_LAGGED = 0.1
+
+
+class Innovations:
+    """A model's residuals, less what the members and their own past predict."""
+
+    def __init__(self, model: Model, part: Part) -> None:
+        assert part.study.time is not None
+        self._part, self._timeline = part, part.study.time
+        self._roots = roots = np.sqrt(part.weights / part.weights.mean())
+        _, residuals, curvatures = model.derivatives(part)
+        design = model.design(part).rows() * roots
+        if not model.has_dispersion:
+            # An error in the slopes moves the residuals along these.
+            design = np.vstack(
+                [design, design * curvatures.mean(axis=0) / part.weights]
+            )
+        self._members = _orthonormal(design)
+        self._levels = _without(residuals / roots, self._members)
+        phases = seasons(self._timeline, self._levels) * roots
+        ticks = self._timeline.ticks
+        trend = (ticks - ticks.mean()) / (np.ptp(ticks) or 1) * roots
+        self._calendar = _orthonormal(np.vstack([phases, trend]))
+
+        known = _orthonormal(np.vstack([self._members, phases]))
+        errors = _without(self._levels, known)
+        for _ in range(_N_ROUNDS):
+            inner = Filter(self._timeline, errors)
+            x = inner(known)
+            whitener = _whitener(x)
+            errors = errors - inner(errors) @ (whitener @ x).T @ whitener @ known
+        self._filter = Filter(self._timeline, errors)
+        # A season or a trend that two series share does not tie them. But a column that
+        # is nothing else, such as the weekday, is the very way to know it.
+        self._given = [
+            _orthonormal(self._filter(each))
+            for each in (np.vstack([self._members, self._calendar]), self._members)
+        ]
+        filtered = self._filter(self._levels)
+        self._residuals = [_orthonormal(_without(filtered, b)) for b in self._given]
+
+    def test(self, candidates: list[Candidate]) -> np.ndarray:
+        """Return each candidate's deviance and ln p."""
+        found = np.zeros((2, len(candidates)))
+        terms = [
+            np.vstack([each.evaluate(self._part) for each in own.terms]) * self._roots
+            for own in candidates
+        ]
+        lines = np.array([own[0] for own in terms])
+        left = _without(lines, self._calendar)
+        of_calendar = np.vecdot(left, left) < COLLINEAR * np.vecdot(lines, lines)
+        for calendar in np.unique(of_calendar).tolist():
+            own = np.flatnonzero(of_calendar == calendar).tolist()
+            components = [candidates[i].components for i in own]
+            found[:, own] = self._now([terms[i] for i in own], components, calendar)
+        deviances, log_p = self._lagged(lines)
+        found[0] = np.where(log_p < found[1], deviances, found[0])
+        weights = np.array([[1 - _LAGGED], [_LAGGED]])
+        found[1] = log_tail_of_any(np.array([found[1], log_p]), weights)
+        return found
+
+    def _now(
+        self, terms: list[np.ndarray], components: list[np.ndarray], calendar: bool
+    ) -> np.ndarray:
+        """Test whether the terms' innovations go with those of y."""
+        given, n = self._given[calendar], len(self._roots)
+        filtered = self._filter(np.vstack(terms))
+        floors = COLLINEAR * np.vecdot(filtered, filtered) + 1e-12
+        x, sizes = _without(filtered, given), [len(own) for own in terms]
+        for stop, size in zip(np.cumsum(sizes), sizes, strict=True):
+            own = slice(stop - size, stop)
+            x[own] = gram_schmidt(x[own] @ x[own].T, floors[own]) @ x[own]
+        kept = x.any(axis=1)
+        x, r = x[kept] * np.sqrt(n), self._residuals[calendar] * np.sqrt(n)
+        if not len(x) or not len(r):
+            return np.zeros((2, len(terms)))
+
+        free = max(n - len(given), 1)
+        # Calm and wild times may coincide, so the scores' own squares count too.
+        variances = np.maximum(x * x @ (r * r).T, n) * n / free
+        if not calendar:
+            each = [self._timeline.inflations(x, own[None]) for own in r]
+            variances *= np.transpose(each)
+        of_x, of_r = (cumulant_ratios(power_sums(v, np.ones(n)), n) for v in (x, r))
+        found = Scores(
+            np.repeat(np.arange(len(terms)), sizes)[kept],
+            np.concatenate(components)[kept],
+            (x @ r.T)[:, None],
+            variances[:, None],
+            of_x[..., None, None] * of_r[:, None, None],
+        )
+        noise = Noise(np.ones((1, len(r))), np.eye(len(r)), free, n)
+        return p_values(noise, found, len(terms))
+
+    def _lagged(self, lines: np.ndarray) -> np.ndarray:
+        """Test for columns that say something about y only by way of other times.
+
+        A lag of y is one: the filter takes all that it has. Such a column must pass two
+        tests. Its innovations go with y's at some lag, which unrelated drifts do not,
+        and it predicts y as it is.
+        """
+        found, grid = np.zeros((2, len(lines))), self._timeline.grids[-1]
+        if grid.n_lags < 2 or not len(self._residuals[0]):
+            return found
+        x = _without(self._filter(lines), self._given[0])
+        # Among so many lags, two outliers would be sure to meet at one.
+        ranks = rankdata(np.vstack([self._residuals[0][0], x]).round(12), axis=1)
+        ranks -= ranks.mean(axis=1, keepdims=True)
+        products = grid.cross_products(ranks[1:], ranks[0])
+        squares = products**2 / np.tile(np.maximum(grid.pairs[1:], 1), 2)
+        chi2 = squares.max(axis=1) / (squares.mean(axis=1) + 1e-300)
+        related = np.minimum(log_tail(chi2, np.ones(1)) + np.log(squares.shape[1]), 0)
+
+        x, r, n = _without(lines, self._members), self._levels[0], len(self._roots)
+        spreads = np.vecdot(x, x)
+        some = (related < 0) & (spreads > COLLINEAR * np.vecdot(lines, lines))
+        if some.any():
+            x = x[some] / np.sqrt(spreads[some, None])
+            left = r - (x @ r)[:, None] * x
+            noise = np.maximum(np.vecdot(left, left) / n, np.vecdot(x * x, left * left))
+            chi2 = (x @ r) ** 2 / (noise * self._timeline.inflations(x, left) + 1e-300)
+            found[0, some] = n * np.log(
+                r @ r / (np.vecdot(left, left) + 1e-12 * (r @ r))
+            )
+            found[1, some] = np.maximum(related[some], log_tail(chi2, np.ones(1)))
+        return found
+
+
+def _whitener(rows: np.ndarray) -> np.ndarray:
+    gram = rows @ rows.T
+    found = gram_schmidt(gram, 1e-9 * gram.diagonal() + 1e-12 * gram.diagonal().max())
+    return found[found.any(axis=1)]
+
+
+def _orthonormal(rows: np.ndarray) -> np.ndarray:
+    return _whitener(rows) @ rows
+
+
+def _without(rows: np.ndarray, orthonormal: np.ndarray) -> np.ndarray:
+    return rows - rows @ orthonormal.T @ orthonormal

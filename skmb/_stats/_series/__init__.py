@@ -1,0 +1,1 @@
+"""Rows along a time axis: their lags, their dependence, and its removal."""

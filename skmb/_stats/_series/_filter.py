@@ -1,0 +1,83 @@
+"""Take out of each row what its past and its season predict."""
+
+import numpy as np
+from scipy import sparse
+
+from skmb._stats._gram_schmidt import gram_schmidt
+from skmb._stats._series._timeline import Timeline
+
+# The longest season, in steps: a year of days fits.
+_LONGEST_SEASON = 400
+# A lag needs this many cells.
+_CELLS_A_LAG = 5
+
+
+class Filter:
+    """The autoregression of `residuals` on the means of the cells before them.
+
+    Gaps of about one length share their slopes and their variance, and the start of a
+    series has a variance too. BIC picks the order, up to `most`.
+    """
+
+    def __init__(
+        self, timeline: Timeline, residuals: np.ndarray, most: int | None = None
+    ) -> None:
+        self._timeline, n_cells = timeline, len(timeline.gaps)
+        residuals = residuals - residuals.mean(axis=1, keepdims=True)
+        most = most or max(min(int(10 * np.log10(n_cells)), timeline.ages.max()), 1)
+        before, means = (
+            timeline.before(np.arange(most + 1)[:, None]),
+            timeline.means(residuals),
+        )
+        kinds = np.ceil(np.log2(np.maximum(timeline.gaps, 0.5))).astype(int) + 1
+        slopes = np.zeros((most, n_cells))
+        for kind in np.unique(kinds[kinds > 0]):
+            cells = np.flatnonzero(kinds == kind)
+            lagged = means.T[before[: 1 + len(cells) // _CELLS_A_LAG, cells]]
+            own = _autoregression(lagged.reshape(len(lagged), -1))
+            slopes[: len(own), cells] = own[:, None]
+        lags, cells = slopes.nonzero()
+        entries = slopes[lags, cells], (before[lags + 1, cells], cells)
+        self._slopes = sparse.csr_array(entries, shape=(n_cells, n_cells))
+
+        self._scales = np.ones(len(timeline.cells))
+        squares, kinds = (self(residuals) ** 2).mean(axis=0), kinds[timeline.cells]
+        # One more row of each kind, so that a rare kind's luck gives it no great weight.
+        extra = np.full(kinds.max() + 1, squares.mean() + 1e-300)
+        extra[np.bincount(kinds) < 2 * _CELLS_A_LAG] += (residuals**2).mean()
+        variances = (np.bincount(kinds, squares) + extra) / (np.bincount(kinds) + 1)
+        self._scales = variances[kinds] ** -0.5
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """Return the innovations of each row of `values`."""
+        predicted = self._timeline.means(values) @ self._slopes
+        return (values - predicted[:, self._timeline.cells]) * self._scales
+
+
+def seasons(timeline: Timeline, residuals: np.ndarray) -> np.ndarray:
+    """Return an indicator for each phase of the period that BIC picks, which may be 1."""
+    grid, n = timeline.grids[0], residuals.shape[1]
+    # One lag takes out a drift, and leaves the season.
+    quick = Filter(timeline, residuals, 1)(residuals)
+    quick -= quick.mean(axis=1, keepdims=True)
+    correlations = grid.products(quick).sum(axis=0) / ((quick**2).sum() + 1e-300)
+    periods = np.arange(2, min(_LONGEST_SEASON, grid.n_lags // 3) + 1)
+    # The share of the variance that lies between the phases, from the lags that repeat.
+    shares = np.array([1 + 2 * correlations[::s].sum() for s in periods]) * periods / n
+    gains = -n * np.log(np.maximum(1 - shares, 1e-3)) - (periods - 1) * np.log(n)
+    period = np.r_[1, periods][np.r_[0, gains].argmax()]
+    phases = grid.steps % period
+    return (phases == np.unique(phases)[:, None]).astype(float)
+
+
+def _autoregression(lagged: np.ndarray) -> np.ndarray:
+    """Return the slopes of the first row on as many of the next as BIC picks."""
+    gram, n = lagged @ lagged.T, lagged.shape[1]
+    if len(gram) < 2:
+        return np.empty(0)
+    whitener = gram_schmidt(gram[1:, 1:], 1e-10 * gram.diagonal()[1:])
+    loadings = whitener @ gram[1:, 0]
+    left = gram[0, 0] - np.r_[0, (loadings**2).cumsum()]
+    left = np.maximum(left, 1e-10 * gram[0, 0] + 1e-300)
+    order = (n * np.log(left) + np.arange(len(left)) * np.log(n)).argmin()
+    return loadings[:order] @ whitener[:order, :order]

@@ -1,0 +1,118 @@
+"""Where rows lie in time, and the sums of their products at each lag."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import fft, sparse
+
+# Uneven times are put on a grid of at most about this many steps for each.
+_STEPS_A_TIME = 8
+
+
+class Grid:
+    """Rows at whole `steps`. Arrays have a row for each variable."""
+
+    def __init__(self, steps: np.ndarray, n_lags: int) -> None:
+        self.steps, self.n_lags, n = steps, n_lags, len(steps)
+        self._size = fft.next_fast_len(int(steps.max()) + 1 + n_lags, real=True)
+        entries = np.ones(n), (np.arange(n), steps)
+        self._adder = sparse.csr_array(entries, shape=(n, steps.max() + 1))
+        self.pairs = self.products(np.ones((1, n)))[0].round()
+        """The number of pairs of rows at each lag, from 0 up."""
+
+    def products(self, values: np.ndarray) -> np.ndarray:
+        """Sum each variable's products over the pairs of rows at each lag."""
+        spectra = self._spectra(values)
+        found = fft.irfft(spectra.real**2 + spectra.imag**2, self._size)
+        found[:, 0] = (found[:, 0] - np.vecdot(values, values)) / 2
+        return found[:, : self.n_lags]
+
+    def cross_products(self, values: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """Sum each variable's products with `other`, at each lag and lead but 0."""
+        both = self._spectra(values) * self._spectra(other[None]).conj()
+        lags = np.arange(1, self.n_lags)
+        return fft.irfft(both, self._size)[:, np.r_[lags, -lags]]
+
+    def _spectra(self, values: np.ndarray) -> np.ndarray:
+        return fft.rfft(values @ self._adder, self._size)
+
+
+class Timeline:
+    """The `ticks` of rows in any order, and the `series` that each belongs to.
+
+    A *cell* is the rows of one series at one time. Cells are numbered series by series,
+    in the order of time. Rows with no time come last, each far from all others.
+    """
+
+    def __init__(self, ticks: np.ndarray, series: np.ndarray | None = None) -> None:
+        unknown = np.isnan(ticks)
+        last = ticks[~unknown].max(initial=0)
+        self.ticks = np.where(unknown, last + 1 + np.cumsum(unknown), ticks)
+        times, moments = np.unique(self.ticks, return_inverse=True)
+        self._steps = np.r_[0, _in_steps(np.diff(times)).cumsum()][moments]
+        self.series = np.zeros(len(ticks), np.int64)
+        if series is not None:
+            self.series = np.unique(series, return_inverse=True)[1]
+        keys = self.series * len(times) + moments
+        _, rows, self.cells = np.unique(keys, return_index=True, return_inverse=True)
+        follows = np.diff(self.series[rows], prepend=-1) == 0
+        follows &= ~unknown[rows]
+        self.gaps = np.zeros(len(rows), np.int64)
+        """For each cell, the steps since the last one, or 0 if it starts a series."""
+        self.gaps[follows] = _in_steps(np.diff(self.ticks[rows], prepend=0)[follows])
+        places = np.arange(len(rows))
+        self.ages = places - np.maximum.accumulate(np.where(follows, 0, places))
+        """For each cell, how many come before it in its series."""
+
+    @cached_property
+    def grids(self) -> list[Grid]:
+        """All rows by their time; and last, in a panel, the series end to end."""
+        across = Grid(self._steps, self._steps.max() + 1)
+        if not self.series.any():
+            return [across]
+        starts = np.flatnonzero(self.gaps == 0)
+        spans = np.add.reduceat(self.gaps, starts) + 1
+        # Each is followed by a pause of its own length, so that few lags span two.
+        moves = self.gaps.copy()
+        moves[starts[1:]] = spans[:-1]
+        return [across, Grid(moves.cumsum()[self.cells], spans.max())]
+
+    def before(self, lag: int | np.ndarray) -> np.ndarray:
+        """Return the cell that is `lag` before each, or else its series' first."""
+        return np.arange(len(self.ages)) - np.minimum(lag, self.ages)
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """Return those of each cell."""
+        return values @ self._averager
+
+    def inflations(self, terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """Return what dependence adds to the variance of each score, as a multiple.
+
+        If the two are unrelated, each lag adds the product of their autocorrelations
+        (Bartlett, 1935). `residuals` has one row, or one for each of `terms`.
+        """
+        found = np.ones(len(terms))
+        scales = np.vecdot(terms, terms) * np.vecdot(residuals, residuals) + 1e-300
+        for grid in self.grids:
+            weights = (grid.pairs > 0) / np.maximum(grid.pairs, 1)
+            sums = np.vecdot(grid.products(terms), grid.products(residuals) * weights)
+            found += np.maximum(2 * sums * len(self.cells) / scales, 0)
+        return found
+
+    def blocks(self, count: int) -> np.ndarray:
+        """Return for each row one of `count` stretches of time, with about equal rows."""
+        before = np.searchsorted(np.sort(self.ticks), self.ticks)
+        return np.unique(before * count // len(before), return_inverse=True)[1]
+
+    @cached_property
+    def _averager(self) -> sparse.csr_array:
+        shares = 1 / np.bincount(self.cells)[self.cells]
+        return sparse.csr_array((shares, (np.arange(len(shares)), self.cells)))
+
+
+def _in_steps(gaps: np.ndarray) -> np.ndarray:
+    """Round the gaps to multiples of a short one, so that all months are one step."""
+    if len(gaps) == 0:
+        return np.empty(0, np.int64)
+    unit = max(np.quantile(gaps, 0.25, method="lower"), gaps.mean() / _STEPS_A_TIME)
+    return np.maximum(np.rint(gaps / unit), 1).astype(np.int64)

@@ -1,0 +1,110 @@
+"""Turn series into rows that a graph's score may take to be independent."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skmb._columns import CONTINUOUS, DISCRETE, Columns, encode, wrap_table
+from skmb._ranking import N_BINS
+from skmb._stats import Filter, Timeline, log_p_of_dependence, seasons
+from skmb.selection._time import ALPHA
+
+# A column with less than this share of its variance beside the calendar is part of it.
+_CALENDAR = 1e-3
+# A table's own lags are sought up to this one, by runs of so many values.
+_LONGEST_LAG, _RUN = 60, 12
+
+
+def innovations(*parts: Columns) -> list[Columns]:
+    """Return the `parts` of a table, with what is new in each row of each series.
+
+    A season stays in if a column, such as the weekday, can account for it.
+    """
+    study = parts[0].study
+    assert study.time is not None
+    series = [
+        {
+            j: _Series(part, j, study.time)
+            for j in np.flatnonzero(~part.constant).tolist()
+        }
+        for part in parts
+    ]
+    periods = [s.period for own in series for s in own.values() if s.of_calendar]
+    # The rows of one series at one time share their innovation, and so count as one.
+    weights = replace(study, groups=study.time.cells).repeats(parts[0].weights)
+    found = []
+    for part, own in zip(parts, series, strict=True):
+        columns = dict.fromkeys(range(part.shape[1]), np.zeros(part.shape[0]))
+        declared = np.full(part.shape[1], DISCRETE)
+        for j, each in own.items():
+            columns[j], declared[j] = each.innovations(periods)
+        frame = pd.DataFrame(columns).set_axis(part.table.labels, axis=1)
+        found.append(encode(wrap_table(frame), declared, weights, N_BINS))
+    return found
+
+
+def holds_lags(columns: Columns, pool: np.ndarray, timeline: Timeline) -> bool:
+    """Whether some column is another one shifted, so that the user has seen to time."""
+    order, seen = timeline.cells.argsort(), dict[bytes, tuple[int, int]]()
+    for j in pool[~columns.discrete[pool]].tolist():
+        values = columns.table.column(j).floats()[order][-_LONGEST_LAG - _RUN :]
+        for lag in range(len(values) - _RUN + 1):
+            if len(set(run := values[lag : lag + _RUN])) == _RUN:
+                first, at = seen.setdefault(run.tobytes(), (j, lag))
+                if first != j and at != lag:
+                    return True
+    return False
+
+
+class _Series:
+    def __init__(self, columns: Columns, j: int, timeline: Timeline) -> None:
+        self._timeline, self._discrete = timeline, columns.discrete[j]
+        self._codes, self._ordered = (
+            columns.codes(j).astype(np.int64),
+            columns.ordered[j],
+        )
+        commonest = self._codes == np.bincount(self._codes).argmax()
+        self._values = columns.values(j) if self._ordered else 1.0 * commonest
+        order, there = timeline.cells.argsort(), np.isfinite(self._values)
+        # A gap is bridged, or the row after it would seem to jump.
+        known, filled = np.flatnonzero(there[order]), np.zeros(len(order))
+        if len(known):
+            filled[order] = np.interp(
+                range(len(order)), known, self._values[order[known]]
+            )
+        filled /= np.abs(filled).max() or 1
+        self._line, self._there = (filled - filled.mean())[None], there
+        self._is_series = log_p_of_dependence(timeline, self._line)[0] < math.log(ALPHA)
+        self.period, self.of_calendar = 1, False
+        if self._is_series:
+            phases = seasons(timeline, self._line)
+            trend = (timeline.ticks - timeline.ticks.mean()) / (
+                np.ptp(timeline.ticks) or 1
+            )
+            self._calendar, self.period = np.vstack([phases, trend]), len(phases)
+            slopes = np.linalg.lstsq(self._calendar.T, self._line.T)[0]
+            self._errors = self._line - slopes.T @ self._calendar
+            self.of_calendar = self._errors.var() < _CALENDAR * self._line.var()
+
+    def innovations(self, periods: list[int]) -> tuple[Any, int]:
+        """Return the new column and its type, given the `periods` that columns have."""
+        if not self._is_series or self.of_calendar:
+            own = self._values if self._ordered else pd.Categorical(self._codes)
+            return own, DISCRETE if self._discrete else CONTINUOUS
+        timeline = self._timeline
+        if not self._ordered or (self._discrete and self._codes.max() < 2):
+            # What is new in a label is the level that it changes to.
+            last = np.full(len(timeline.gaps), -1)
+            np.maximum.at(last, timeline.cells, self._codes)
+            stays = self._codes == last[timeline.before(1)][timeline.cells]
+            return pd.Categorical(np.where(stays, -1, self._codes)), DISCRETE
+        named = any(period % self.period == 0 for period in periods)
+        own = Filter(timeline, self._errors)
+        found, removed = own(self._line), own(self._calendar)
+        if named:
+            removed = np.array([removed[:-1].sum(axis=0), removed[-1]])
+        found -= np.linalg.lstsq(removed.T, found.T)[0].T @ removed
+        return np.where(self._there, found[0], np.nan), CONTINUOUS

@@ -1,0 +1,151 @@
+"""Find out whether rows depend on each other in time, and along which axis."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from skmb._columns import Axis, Columns
+from skmb._stats import common_levels, gram_schmidt, log_p_of_dependence, spline_terms
+from skmb.exceptions import InputWarning
+from skmb.selection._problem import Problem
+
+ALPHA = 0.01
+"""The chance that independent rows are taken for a series."""
+
+# Strong members can hide the dependence of what they leave, and many can soak it up.
+_N_LEADING = 3
+# Rows follow their order if the residuals' autocorrelation, times a member's, is this.
+_FOLLOWING = 0.1
+# Their order is judged on this many.
+_FIRST_ROWS = 2000
+
+
+def dependent_axis(
+    problem: Problem,
+    columns: Columns,
+    target: Columns,
+    leading: Callable[[int], list[int]],
+) -> Axis | None:
+    """Return the axis along which the residuals of a small model of y depend most."""
+    if problem.survival and problem.asked_time == "auto":
+        return None  # A late entry means a short follow-up, which is no dependence.
+    problem = problem.tested_rows()
+    y = _lines(target, np.flatnonzero(~target.constant).tolist())
+    dates = [
+        a
+        for a in problem.axes
+        if a.position is None or not problem.excluded[a.position]
+    ]
+    y = _less(y, _smooth(dates, len(y.T)))
+    found = _strongest(problem.axes, problem.groups, y, ALPHA / 2)
+    if found is None and (members := leading(_N_LEADING)):
+        given = np.vstack(
+            [_smooth(dates, len(y.T)), *(_terms(columns, j) for j in members)]
+        )
+        found = _strongest(problem.axes, problem.groups, _less(y, given), ALPHA / 2)
+    return found
+
+
+def axis_of_table(
+    axes: Sequence[Axis], groups: np.ndarray | None, columns: Columns, pool: np.ndarray
+) -> Axis | None:
+    """Return the axis along which the columns of `pool` depend most on their past."""
+    dates = [axis for axis in axes if axis.position in pool]
+    others = np.setdiff1d(pool, [axis.position for axis in dates]).astype(int).tolist()
+    if not axes or not others:
+        return None
+    lines = _less(_lines(columns, others), _smooth(dates, columns.shape[0]))
+    return _strongest(axes, groups, lines, ALPHA)
+
+
+def warn_of_criterion(name: str, axis: Axis) -> None:
+    warnings.warn(
+        f"The rows depend on each other along {axis.name!r}, for which the {name} "
+        'criterion cannot allow: it may keep unrelated series. Pass criterion="combined", '
+        "which can, or time=None to take the rows as they are.",
+        InputWarning,
+        stacklevel=4,
+    )
+
+
+def warn_of_order(
+    problem: Problem, columns: Columns, target: Columns, members: list[int]
+) -> None:
+    """Warn if there is no axis, but residuals and members follow the rows' order."""
+    if problem.axes or problem.asked_time != "auto" or problem.groups is not None:
+        return
+    rows = slice(_FIRST_ROWS)
+    y = _terms(target, int(target.constant.argmin()), rows)[:1]
+    least = max(_FOLLOWING, 4 / math.sqrt(y.shape[1]))
+    if not members or not len(y) or _autocorrelation(y) < least:
+        return
+    steps = np.diff(y)
+    if (steps == 0).mean() > 0.5 and np.count_nonzero(steps) < target.n_levels.max():
+        return  # The table is sorted by its classes.
+    terms = [_terms(columns, j, rows) for j in members]
+    left = _autocorrelation(_less(y, np.vstack([np.ones(y.shape), *terms])))
+    if left > least and left * max(_autocorrelation(t[:1]) for t in terms) > _FOLLOWING:
+        warnings.warn(
+            "The residuals and the kept columns both follow the order of the rows. If "
+            'the rows run in time, pass time="rows" or name the column of times, and if '
+            "they come in clusters, pass groups; else unrelated columns may be kept. If "
+            "the table is merely sorted, pass time=None.",
+            InputWarning,
+            stacklevel=5,
+        )
+
+
+def _strongest(
+    axes: Sequence[Axis], groups: np.ndarray | None, residuals: np.ndarray, alpha: float
+) -> Axis | None:
+    log_p = [log_p_of_dependence(a.timeline(groups), residuals).min() for a in axes]
+    level = math.log(alpha / len(axes) / len(residuals))
+    return axes[np.argmin(log_p)] if min(log_p) < level else None
+
+
+def _lines(columns: Columns, features: Iterable[int]) -> np.ndarray:
+    """Return each column's first term, or 0 if it has none."""
+    zeros = np.zeros((1, columns.shape[0]))
+    return np.array([np.vstack([_terms(columns, j)[:1], zeros])[0] for j in features])
+
+
+def _terms(columns: Columns, j: int, rows: slice = slice(None)) -> np.ndarray:
+    """Return a number's normal scores and a spline, or a label's indicators."""
+    if not columns.ordered[j]:
+        codes = columns.codes(j)[rows]
+        sizes = np.bincount(codes)
+        levels = np.argsort(-sizes, kind="stable")[: common_levels(sizes).sum()]
+        return 1.0 * (codes == levels[:, None])
+    values = columns.values(j)[rows]
+    ranks = rankdata(np.where(np.isnan(values), np.inf, values))
+    scores = ndtri(ranks / (len(ranks) + 1))
+    return np.array([scores, *spline_terms(scores)])
+
+
+def _smooth(dates: Sequence[Axis], n: int) -> np.ndarray:
+    """Return broken lines in the columns of dates, which may matter as any column can."""
+    found, n_knots = [np.ones((1, n))], int(np.cbrt(n)) + 1
+    for axis in dates:
+        if axis.position is not None:
+            at = rankdata(np.nan_to_num(axis.ticks, nan=-1)) / n * n_knots
+            found.append(
+                np.maximum(1 - np.abs(at - np.arange(n_knots + 1)[:, None]), 0)
+            )
+    return np.vstack(found)
+
+
+def _less(values: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    gram = terms @ terms.T
+    whitener = gram_schmidt(gram, 1e-9 * gram.diagonal())
+    found = values - values @ terms.T @ whitener.T @ whitener @ terms
+    # What is left of an exact fit is rounding, which follows any order.
+    return found * (np.abs(found).max(axis=1, keepdims=True) > 1e-6)
+
+
+def _autocorrelation(values: np.ndarray) -> float:
+    values = values.ravel() - values.mean() if values.size else np.zeros(1)
+    return values[1:] @ values[:-1] / (values @ values + 1e-300)
