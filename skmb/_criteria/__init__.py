@@ -8,10 +8,14 @@ which dispatch on the kind of columns, and so it also runs on partitions.
 
 from typing import Any
 
+import numpy as np
+
+from skmb._columns import CONTINUOUS, DISCRETE, Columns, encode
 from skmb._criteria._additive import AdditiveCriterion, GaussianCriterion
 from skmb._criteria._combined import CombinedCriterion
 from skmb._criteria._designs import ClassWeighted, designs_of
 from skmb._criteria._table import TableCriterion, tables_of
+from skmb._search import Criterion
 
 CRITERIA: dict[str, Any] = {
     "table": TableCriterion,
@@ -20,4 +24,14 @@ CRITERIA: dict[str, Any] = {
     "combined": CombinedCriterion,
 }
 
-__all__ = ["CRITERIA", "ClassWeighted", "designs_of", "tables_of"]
+
+def criterion_of(columns: Columns, feature: int, n_threads: int = 1) -> Criterion:
+    """Return a criterion that weighs the other `columns` against one of them."""
+    table = columns.table.take_columns(np.array([feature]))
+    declared = np.array([DISCRETE if columns.discrete[feature] else CONTINUOUS])
+    target = encode(table, declared, columns.weights, CombinedCriterion.n_bins)
+    build = CRITERIA["table" if columns.discrete.all() else "combined"]
+    return build(columns, target, n_threads)
+
+
+__all__ = ["CRITERIA", "ClassWeighted", "criterion_of", "designs_of", "tables_of"]

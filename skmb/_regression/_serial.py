@@ -74,7 +74,7 @@ class Innovations:
         ]
         lines = np.array([own[0] for own in terms])
         left = _without(lines, self._calendar)
-        of_calendar = np.vecdot(left, left) < COLLINEAR * np.vecdot(lines, lines)
+        of_calendar = np.vecdot(left, left) < 1e-9 * np.vecdot(lines, lines)
         for calendar in np.unique(of_calendar).tolist():
             own = np.flatnonzero(of_calendar == calendar).tolist()
             components = [candidates[i].components for i in own]
@@ -105,8 +105,7 @@ class Innovations:
         # Calm and wild times may coincide, so the scores' own squares count too.
         variances = np.maximum(x * x @ (r * r).T, n) * n / free
         if not calendar:
-            each = [self._timeline.inflations(x, own[None]) for own in r]
-            variances *= np.transpose(each)
+            variances *= self._timeline.inflations(x, r)
         of_x, of_r = (cumulant_ratios(power_sums(v, np.ones(n)), n) for v in (x, r))
         found = Scores(
             np.repeat(np.arange(len(terms)), sizes)[kept],
@@ -123,11 +122,11 @@ class Innovations:
 
         A lag of y is one: the filter takes all that it has. Such a column must pass two
         tests. Its innovations go with y's at some lag, which unrelated drifts do not,
-        and it predicts y as it is.
+        and it predicts y as it is, by the test for independent rows.
         """
-        found, grid = np.zeros((2, len(lines))), self._timeline.grids[-1]
+        grid = self._timeline.grids[-1]
         if grid.n_lags < 2 or not len(self._residuals[0]):
-            return found
+            return np.zeros((2, len(lines)))
         x = _without(self._filter(lines), self._given[0])
         # Among so many lags, two outliers would be sure to meet at one.
         ranks = rankdata(np.vstack([self._residuals[0][0], x]).round(12), axis=1)
@@ -138,18 +137,12 @@ class Innovations:
         related = np.minimum(log_tail(chi2, np.ones(1)) + np.log(squares.shape[1]), 0)
 
         x, r, n = _without(lines, self._members), self._levels[0], len(self._roots)
-        spreads = np.vecdot(x, x)
-        some = (related < 0) & (spreads > COLLINEAR * np.vecdot(lines, lines))
-        if some.any():
-            x = x[some] / np.sqrt(spreads[some, None])
-            left = r - (x @ r)[:, None] * x
-            noise = np.maximum(np.vecdot(left, left) / n, np.vecdot(x * x, left * left))
-            chi2 = (x @ r) ** 2 / (noise * self._timeline.inflations(x, left) + 1e-300)
-            found[0, some] = n * np.log(
-                r @ r / (np.vecdot(left, left) + 1e-12 * (r @ r))
-            )
-            found[1, some] = np.maximum(related[some], log_tail(chi2, np.ones(1)))
-        return found
+        spreads, scores = np.vecdot(x, x), x @ r
+        scores *= spreads > COLLINEAR * np.vecdot(lines, lines)
+        shares = scores**2 / (spreads * (r @ r) + 1e-300)
+        chi2 = np.minimum(n * shares, scores**2 / (x * x @ (r * r) + 1e-300))
+        log_p = np.maximum(related, log_tail(chi2, np.ones(1)))
+        return np.array([-n * np.log(np.maximum(1 - shares, 1e-12)), log_p])
 
 
 def _whitener(rows: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class Constraints(NamedTuple):
 
     def movers(self, order: np.ndarray) -> np.ndarray:
         """Return those of `order` that may have parents. The others are best first."""
-        return order[self.allowed.any(axis=0)[order]]
+        return order[self.allowed[:, order].any(axis=0)]
 
     def kinds(self) -> list[bytes | int]:
         """Return a value for each variable, shared by those that could swap places."""

@@ -46,7 +46,7 @@ def anneal_lines(
     gram, sources = correlations.copy(), np.ascontiguousarray(allowed.T)
     np.fill_diagonal(gram, 1 + _RIDGE)
     # Those that can have no parents are best first, and stay there.
-    free, families = allowed.any(axis=0)[ranking], np.zeros((n, _WIDTH), np.int64)
+    free, families = allowed[:, ranking].any(axis=0), np.zeros((n, _WIDTH), np.int64)
     order = np.r_[ranking[~free], rng.permutation(ranking[free])]
     families[:, 0], families[:, 1] = 1, np.arange(n)
     # The kernels measure in log variances.

@@ -11,7 +11,7 @@ import numpy as np
 from skmb._structure._classes import MOST_CLASSES, Logit
 from skmb._structure._design import RANKS, VALUES, Design
 from skmb._structure._noise import dependence, rank_terms
-from skmb._structure._regressions import Regression, Straight
+from skmb._structure._regressions import Normal, Regression
 from skmb._structure._sites import Stratified, stratified
 from skmb._structure._tables import MOST_LEVELS, TableScore
 from skmb._structure._variables import Variable
@@ -77,10 +77,11 @@ class Models:
         }
         self._flags = [Logit(design, variables, empty)]
 
-    def straight(self) -> "Models":
+    def normal(self, curves: bool) -> "Models":
+        """Return the models of normal noise alone, unless there are only tables."""
         found = copy(self)
-        if self.by_shape:
-            found._all, found._flags = [Straight(self._design, MOST_CLASSES)], []
+        if self._regressions:
+            found._all, found._flags = [Normal(self._design, MOST_CLASSES, curves)], []
         return found
 
     def gains(

@@ -26,7 +26,7 @@ _FAINT = 10
 _MOST_DISCOUNT = 0.9
 # Blankets are best where edges come this many nats cheaper than the cost at which their
 # chances are right: a faint edge that is missed takes its spouses with it.
-_LENIENCE = 1.0
+_LENIENCE = 1.3
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ def sample_graphs(
         chains.append(chain)
         if len(chains) == 1:
             odds = families.edge_odds(chains[0].graph(best=True))
-            families.discount(score.edge_cost * _discount(odds))
+            waived = _discount(odds)
+            families.discount(score.edge_cost * waived)
         progress("anneal")
 
     lenient = []
@@ -98,7 +99,7 @@ def sample_graphs(
             if sweep % _SWEEPS_A_LOOK == 0:
                 chain.explore(drawn[0], center)
         progress("sample")
-    families.discount(-_LENIENCE)
+    families.discount(-_LENIENCE * (1 - waived))
     straight = [arcs for _, arcs in starts]
     crowded = families.n_candidates == MAX_CANDIDATES
     return Posterior(lenient, *_draw_and_rank(families, chains), straight, crowded)
@@ -125,7 +126,7 @@ def _starts(
     starts = [(rng.permutation(ranking), nothing) for _ in range(_N_CHAINS)]
     if not score.by_shape:
         return starts
-    pilot = Annealer(score.straight(), families.constraints, links, rng)
+    pilot = Annealer(score.normal(), families.constraints, links, rng)
     chains = [pilot.cool(*start) for start in starts]
     return [(c.order, pilot.families.arcs(c.graph(best=True))) for c in chains]
 

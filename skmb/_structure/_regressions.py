@@ -65,26 +65,38 @@ class Regression:
         return places, np.c_[np.ones(len(children)), -found.slopes[:, :width]]
 
 
-class Straight:
-    """Lines alone, with a label's indicators regressed as if they were normal.
+class Normal:
+    """Every child as if it were normal, a label by its indicators.
 
-    That is no density of a label, but it is quick, and equivalent graphs tie under it.
+    That is no density of a label, but it is quick. Without `curves`, equivalent graphs
+    tie under it.
     """
 
-    def __init__(self, design: Design, most_responses: int) -> None:
-        self._n, spans = float(design.weights.sum()), design.layout.spans
-        own = spans[design.entries[VALUES]]
+    def __init__(self, design: Design, most_responses: int, curves: bool) -> None:
+        self._n, layout = float(design.weights.sum()), design.layout
+        own = layout.spans[design.entries[VALUES]]
         self.serves, self._starts = np.ones(len(own), bool), own[:, 0]
         self._sizes = np.minimum(own[:, 1] - own[:, 0], most_responses)
-        # Each indicator is regressed on those before it too, which are one more block.
-        terms, blocks = np.arange(own.max()), len(own) + own.max()
-        starts = self._starts[self._starts.searchsorted(terms, "right") - 1]
-        self._entries, nothing = np.arange(blocks), np.full((blocks, 1), -1)
+        # Each indicator is regressed on those before it too, as on one more parent.
+        terms = np.concatenate(
+            [*map(np.arange, self._starts, self._starts + self._sizes)]
+        )
+        self._earlier = len(own) + self._sizes.cumsum() - self._sizes
+        self._entries = np.r_[
+            design.entries[VALUES], len(layout.spans) + np.arange(len(terms))
+        ]
+        more = (0, len(terms))
         self._layout = Layout(
-            design.layout.gram,
-            np.vstack([own, np.c_[starts, terms]]),
-            nothing[:, :0].copy(),
-            np.empty((0, 0), np.int32),
+            layout.gram,
+            np.vstack([layout.spans, np.c_[self._starts.repeat(self._sizes), terms]]),
+            np.pad(
+                layout.blocks[:, : None if curves else 0],
+                (more, (0, 0)),
+                constant_values=-1,
+            ),
+            np.pad(layout.product_of, more, constant_values=-1)
+            if curves
+            else np.empty((0, 0), np.int32),
         )
 
     def gains(
@@ -94,7 +106,10 @@ class Straight:
             np.arange(self._sizes.max()) < self._sizes[children, None]
         )
         terms, layout = self._starts[children[task]] + rank, self._layout
-        family = np.c_[parents[task], len(self._sizes) + terms], extras[task]
+        family = (
+            np.c_[parents[task], self._earlier[children[task]] + rank],
+            extras[task],
+        )
         responses = np.c_[terms, terms + 1]
         found = select(layout, self._entries, layout.gram, responses, *family, self._n)
         gains = found.gains + block_cost(rank, self._n)[:, None]

@@ -14,7 +14,7 @@ from skmb._threads import thread_map
 _FAMILIES_A_BATCH = 2**14
 # The prior odds against an edge grow with the columns, so that a variable expects about
 # this many edges. They start from this, lest a narrow table get its edges for nothing.
-_EDGES_A_VARIABLE, _LEAST_ODDS = 3.0, 12.0
+_EDGES_A_VARIABLE, _LEAST_ODDS = 3.0, 7.0
 
 
 class FamilyScore:
@@ -57,11 +57,18 @@ class FamilyScore:
         first, *others = self._models
         self.correlations = None if others else first.correlations
 
-    def straight(self) -> "FamilyScore":
-        """Return the score of lines alone, under which equivalent graphs tie."""
+    def normal(self, curves: bool = False) -> "FamilyScore":
+        """Return the quick score that takes all noise to be normal."""
         found = copy(self)
-        found._models = [models.straight() for models in self._models]
+        found._models = [models.normal(curves) for models in self._models]
         return found
+
+    def odds(
+        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+    ) -> np.ndarray:
+        """Return the log odds of each extra as one more parent."""
+        found = self(children, parents, extras)
+        return found[:, 1:] - np.where(found[:, :1] > -np.inf, found[:, :1], 0)
 
     def misfit(self, child: int, parents: np.ndarray) -> float:
         """Return the log odds that the noise depends on the parents; NaN for levels."""

@@ -36,8 +36,8 @@ def separated_pairs(
         for turn in range(2):
             if len(pairs):
                 later = pairs[range(len(pairs)), places[pairs].argmax(axis=1)]
-                found = score(pairs[:, turn], parents[later], pairs[:, [1 - turn]])
-                pairs = pairs[found[:, 1] + score.edge_cost < found[:, 0]]
+                odds = score.odds(pairs[:, turn], parents[later], pairs[:, [1 - turn]])
+                pairs = pairs[odds[:, 0] < -score.edge_cost]
         return pairs
 
     doubted = np.zeros(n, bool)

@@ -9,10 +9,13 @@ from scipy import sparse
 from skmb._structure._constraints import Constraints
 from skmb._structure._directions import believed_shares
 from skmb._structure._experiments import unconfirmed
+from skmb._structure._hidden import find_pag
+from skmb._structure._independence import independence_test
 from skmb._structure._missing import impute
 from skmb._structure._posterior import sample_graphs
 from skmb._structure._score import FamilyScore
 from skmb._structure._variables import Variable, originals
+from skmb.graph import CIRCLE, Edges
 
 # Finding nothing is worth this much when it is right. Few targets have no blanket.
 _WORTH_OF_NOTHING = 0.5
@@ -61,6 +64,7 @@ class Structure:
         self._shares: Callable[[np.ndarray], sparse.csr_array] = lambda near: (
             sparse.csr_array((n, n))
         )
+        self._pag: Callable[[], Edges] = lambda: Edges.of([], [], [], [])
         self._searched = searched = np.flatnonzero(self.originals == np.arange(n))
         if len(searched) < 2:
             return
@@ -83,6 +87,12 @@ class Structure:
         best = posterior.modes[0]
         posterior = posterior.without(unconfirmed(best, distinct, self._weights, rules))
         self._shares = partial(believed_shares, posterior, score, rules)
+        self._pag = lambda: find_pag(
+            posterior.modes[0],
+            rules,
+            score.normal(curves=True).odds,
+            independence_test(distinct, self._weights),
+        )
         self.crowded[searched] = posterior.crowded
         self._lenient = [searched[arcs] for arcs in posterior.lenient_draws]
         self._modes = [searched[arcs] for arcs in posterior.modes]
@@ -113,6 +123,13 @@ class Structure:
     def arcs(self) -> np.ndarray:
         """Return the (parent, child) pairs of the most typical of the best graphs."""
         return np.vstack([self._modes[0], self._copies])
+
+    def pag(self) -> Edges:
+        """Return the edges of the graph that allows for hidden causes."""
+        u, v, at_u, at_v = self._pag()
+        ends = np.hstack([self._searched[[u, v]], self._copies.T])
+        circles = np.full(len(self._copies), CIRCLE)
+        return Edges.of(ends[0], ends[1], np.r_[at_u, circles], np.r_[at_v, circles])
 
     def arc_shares(self, near: Sequence[int]) -> sparse.csr_array:
         """Return the chance of each arc at these variables, by parent and child."""

@@ -5,6 +5,7 @@ public.
 """
 
 from skmb._pickling import name_functions_after
+from skmb.graph._adjustment import adjustment_set
 from skmb.graph._blanket import blanket_factors as blanket_factors
 from skmb.graph._blanket import blanket_matrix as blanket_matrix
 from skmb.graph._blanket import markov_blanket, markov_blanket_indices
@@ -26,17 +27,23 @@ from skmb.graph._labels import check_labels as check_labels
 from skmb.graph._labels import listing as listing
 from skmb.graph._labels import node_at_lag as node_at_lag
 from skmb.graph._meek import to_mpdag as to_mpdag
+from skmb.graph._pag import to_pag
+from skmb.graph._paths import PositionSets as PositionSets
+from skmb.graph._paths import moral as moral
+from skmb.graph._zhang import orient as orient
 from skmb.graph.graph import Graph
 from skmb.graph.knowledge import Knowledge
 
 __all__ = [
     "Graph",
     "Knowledge",
+    "adjustment_set",
     "as_graph",
     "markov_blanket",
     "markov_blanket_indices",
     "to_cpdag",
     "to_dag",
+    "to_pag",
 ]
 
 name_functions_after(__name__)

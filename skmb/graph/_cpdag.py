@@ -10,10 +10,8 @@ from skmb.graph._convert import as_graph
 from skmb.graph._edges import ARROW, TAIL, Edges
 from skmb.graph._export import check_partially_directed
 from skmb.graph._labels import listing
+from skmb.graph._paths import PositionSets, parents_in
 from skmb.graph.graph import Graph
-
-# Sets of node positions by node position. Isolated nodes take no room and no time.
-PositionSets = defaultdict[int, set[int]]
 
 
 def to_cpdag(graph: Any) -> Graph:
@@ -105,7 +103,7 @@ def _assemble(graph: Graph, parents: PositionSets, compelled: PositionSets) -> G
 
 def check_acyclic(graph: Graph) -> None:
     try:
-        TopologicalSorter(_parents(graph)).prepare()
+        TopologicalSorter(parents_in(graph)).prepare()
     except CycleError as error:
         cycle = " -> ".join(repr(graph.var_names[i]) for i in error.args[1])
         raise ValueError(
@@ -114,17 +112,10 @@ def check_acyclic(graph: Graph) -> None:
         ) from None
 
 
-def _parents(graph: Graph) -> PositionSets:
-    parents: PositionSets = defaultdict(set)
-    for parent, child in np.transpose(graph._edges.arcs()).tolist():
-        parents[child].add(parent)
-    return parents
-
-
 def _extend_to_dag(graph: Graph) -> PositionSets:
     """Direct the undirected edges, by peeling off sinks (Dor and Tarsi, 1992)."""
     check_acyclic(graph)
-    parents = _parents(graph)
+    parents = parents_in(graph)
     adjacent: PositionSets = defaultdict(set)
     children: PositionSets = defaultdict(set)
     for u, v, at_u, at_v in graph._edges.rows():

@@ -69,3 +69,21 @@ def edge_table(
     types = {"confidence": float, "direction": float, "selected": bool}
     named = [(names[a], names[b], *rest) for a, b, *rest in rows]
     return pd.DataFrame(named, columns=["source", "target", *types]).astype(types)
+
+
+def edges_of_pag(edges: pd.DataFrame, pag: Graph, dag: Graph) -> pd.DataFrame:
+    """Return the `edges` of a search, less those that its best `dag` needed in vain.
+
+    A direction stands only where the PAG has an arrowhead at that end alone.
+    """
+    kinds = {(u, v): kind for u, v, kind in pag.edges}
+    mimicked = {frozenset(edge[:2]) for edge in dag.edges} - {*map(frozenset, kinds)}
+    rows = []
+    for a, b, confidence, direction, selected in edges.itertuples(index=False):
+        if kinds.get((b, a)) in ("directed", "o->"):
+            a, b, direction = b, a, 0.5
+        elif kinds.get((a, b)) not in ("directed", "o->"):
+            direction = 0.5
+        if frozenset([a, b]) not in mimicked:
+            rows.append((a, b, confidence, direction, selected))
+    return pd.DataFrame(rows, columns=edges.columns).astype(edges.dtypes.iloc[2:])

@@ -27,7 +27,7 @@ from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
 from skmb.selection._leaks import warn_of_leak
 from skmb.selection._prepared import FDR, Prepared, prepare
 from skmb.selection._problem import Problem
-from skmb.selection._time import warn_of_order
+from skmb.selection._time import check_order
 from skmb.selection._trace import TraceMixin, follow
 
 GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
@@ -169,7 +169,7 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
             first = passed[len(rules.include)]
             suspects = [first, *found.equivalents.get(first, ())]
             warn_of_leak(prepared.columns, prepared.target, suspects)
-            warn_of_order(prepared.problem, prepared.columns, prepared.target, passed)
+            check_order(prepared.problem, prepared.columns, prepared.target, passed)
         forced = [*rules.include, *(j for j in found.members if j not in passed)]
         self._store_graph(
             prepared.orient(found.members, forced) if self.learn_graph else None

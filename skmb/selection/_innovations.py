@@ -12,8 +12,6 @@ from skmb._ranking import N_BINS
 from skmb._stats import Filter, Timeline, log_p_of_dependence, seasons
 from skmb.selection._time import ALPHA
 
-# A column with less than this share of its variance beside the calendar is part of it.
-_CALENDAR = 1e-3
 # A table's own lags are sought up to this one, by runs of so many values.
 _LONGEST_LAG, _RUN = 60, 12
 
@@ -87,7 +85,7 @@ class _Series:
             self._calendar, self.period = np.vstack([phases, trend]), len(phases)
             slopes = np.linalg.lstsq(self._calendar.T, self._line.T)[0]
             self._errors = self._line - slopes.T @ self._calendar
-            self.of_calendar = self._errors.var() < _CALENDAR * self._line.var()
+            self.of_calendar = self._errors.var() < 1e-9 * self._line.var()
 
     def innovations(self, periods: list[int]) -> tuple[Any, int]:
         """Return the new column and its type, given the `periods` that columns have."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skmb._columns import Table, read_table, warn_of_other_order
+from skmb._columns import Table, read_table
 
 
 def read_interventions(interventions: Any, table: Table) -> np.ndarray:
@@ -25,7 +25,6 @@ def read_interventions(interventions: Any, table: Table) -> np.ndarray:
             f"interventions has the shape {marks.shape}, and X {table.shape}. Give a "
             "row for each of X, and a column for each unless both name their columns."
         )
-    warn_of_other_order(table, interventions=interventions)
     places = range(table.shape[1])
     for i, j in enumerate(
         table.positions(marks.names, "interventions") if named else places

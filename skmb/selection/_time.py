@@ -72,31 +72,45 @@ def warn_of_criterion(name: str, axis: Axis) -> None:
     )
 
 
-def warn_of_order(
+def follows_order(
+    target: Columns, j: int, columns: Columns, members: list[int]
+) -> bool:
+    """Whether the residuals of column j, and a member too, follow the rows' order."""
+    rows = slice(_FIRST_ROWS)
+    y = _terms(target, j, rows)[:1]
+    least = max(_FOLLOWING, 4 / math.sqrt(y.shape[1]))
+    if not members or _autocorrelation(y) < least:
+        return False
+    if np.count_nonzero(np.diff(y)) < len(np.unique(y)) < y.size / 2:
+        return False  # The table is sorted by its classes.
+    terms = [_terms(columns, member, rows) for member in members]
+    left = _autocorrelation(_less(y, np.vstack([np.ones(y.shape), *terms])))
+    most = max(_autocorrelation(own[:1]) for own in terms)
+    return left > least and left * most > _FOLLOWING
+
+
+def check_order(
     problem: Problem, columns: Columns, target: Columns, members: list[int]
 ) -> None:
-    """Warn if there is no axis, but residuals and members follow the rows' order."""
-    if problem.axes or problem.asked_time != "auto" or problem.groups is not None:
-        return
-    rows = slice(_FIRST_ROWS)
-    y = _terms(target, int(target.constant.argmin()), rows)[:1]
-    least = max(_FOLLOWING, 4 / math.sqrt(y.shape[1]))
-    if not members or not len(y) or _autocorrelation(y) < least:
-        return
-    steps = np.diff(y)
-    if (steps == 0).mean() > 0.5 and np.count_nonzero(steps) < target.n_levels.max():
-        return  # The table is sorted by its classes.
-    terms = [_terms(columns, j, rows) for j in members]
-    left = _autocorrelation(_less(y, np.vstack([np.ones(y.shape), *terms])))
-    if left > least and left * max(_autocorrelation(t[:1]) for t in terms) > _FOLLOWING:
-        warnings.warn(
-            "The residuals and the kept columns both follow the order of the rows. If "
-            'the rows run in time, pass time="rows" or name the column of times, and if '
-            "they come in clusters, pass groups; else unrelated columns may be kept. If "
-            "the table is merely sorted, pass time=None.",
-            InputWarning,
-            stacklevel=5,
-        )
+    """Warn if a selector's rows have no axis, and yet seem to need one."""
+    unsaid = (
+        problem.asked_time == "auto" and not problem.axes and problem.groups is None
+    )
+    if unsaid and follows_order(
+        target, int(target.constant.argmin()), columns, members
+    ):
+        warn_of_order()
+
+
+def warn_of_order() -> None:
+    warnings.warn(
+        "The residuals and the related columns both follow the order of the rows. If "
+        'the rows run in time, pass time="rows" or name the column of times, and if '
+        "they come in clusters, pass groups; else unrelated columns may seem related. "
+        "If the table is merely sorted, pass time=None.",
+        InputWarning,
+        stacklevel=5,
+    )
 
 
 def _strongest(
@@ -104,7 +118,7 @@ def _strongest(
 ) -> Axis | None:
     log_p = [log_p_of_dependence(a.timeline(groups), residuals).min() for a in axes]
     level = math.log(alpha / len(axes) / len(residuals))
-    return axes[np.argmin(log_p)] if min(log_p) < level else None
+    return axes[int(np.argmin(log_p))] if min(log_p) < level else None
 
 
 def _lines(columns: Columns, features: Iterable[int]) -> np.ndarray:
@@ -148,4 +162,4 @@ def _less(values: np.ndarray, terms: np.ndarray) -> np.ndarray:
 
 def _autocorrelation(values: np.ndarray) -> float:
     values = values.ravel() - values.mean() if values.size else np.zeros(1)
-    return values[1:] @ values[:-1] / (values @ values + 1e-300)
+    return float(values[1:] @ values[:-1] / (values @ values + 1e-300))

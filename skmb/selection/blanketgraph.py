@@ -1,58 +1,28 @@
 """Every column's blanket, and one graph over them all."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import clone
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import Tags
 from sklearn.utils.parallel import delayed
 
-from skmb._columns import (
-    IGNORED,
-    WEIGHT_TYPES,
-    Axis,
-    Columns,
-    CountedRows,
-    Table,
-    check_groups,
-    check_table,
-    classes_behind,
-    declared_types,
-    encode,
-    read_axes,
-    read_weights,
-    resolve_weight_type,
-    warn_of_other_order,
-    warn_of_unparsed,
-    weights_as_tested,
-    with_dates,
-)
+from skmb._columns import WEIGHT_TYPES
 from skmb._estimator import Estimator
 from skmb._sklearn import HasMethods, Interval, StrOptions, fit_context
-from skmb._structure import Structure, Variable
-from skmb._warnings import ignoring
-from skmb.exceptions import EmptyWarning, InputWarning
-from skmb.graph import Knowledge
-from skmb.selection._edges import (
-    check_knowledge,
-    edge_table,
-    equivalence_class,
-    named,
-)
-from skmb.selection._innovations import holds_lags, innovations
-from skmb.selection._interventions import read_interventions
-from skmb.selection._lags import Lags
+from skmb._structure import Structure
+from skmb._threads import room_for
+from skmb.graph import Graph, Knowledge, markov_blanket_indices
+from skmb.selection._column_blankets import blanket_of_column
+from skmb.selection._edges import edge_table, edges_of_pag, equivalence_class, named
+from skmb.selection._graph_problem import GraphProblem
 from skmb.selection._progress import run_tasks
 from skmb.selection._stages import announcer, warn_of_limit
-from skmb.selection._time import axis_of_table
+from skmb.selection._time import follows_order, warn_of_order
 from skmb.selection.blanketsearch import BlanketSearch
-
-MAX_COLUMNS = 3000
 
 
 class BlanketGraph(CallbackSupportMixin, Estimator):
@@ -73,6 +43,9 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         that of the selector, if it has any. Blankets that a selector finds column by
         column are not bound by it. A discrete column in the first tier is a site: it
         may shift the mean and the spread of every other column.
+    hidden : bool, default=False
+        Whether common causes may be missing from the table. `graph_` is then a PAG,
+        `blankets_` follows it, and `dag_` is not set. See :doc:`/guide/hidden`.
     max_lag : int, default=0
         Nodes also stand for so many earlier rows of each column, and are named
         ``"x[t-1]"``. An edge holds at all times, and is drawn where it ends at the
@@ -122,7 +95,8 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
     References
     ----------
     Wienöbst, Henckel and Weichwald (2025), whose FLOP the search on continuous columns
-    follows; Meek (1995), for the arrows that knowledge implies.
+    follows; Meek (1995), for the arrows that knowledge implies; Ogarrio, Spirtes and
+    Ramsey (2016) and Zhang (2008), for hidden causes.
 
     Examples
     --------
@@ -139,6 +113,7 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "selector": [HasMethods(["fit", "get_support"]), None],
         "knowledge": [Knowledge, None],
+        "hidden": ["boolean"],
         "max_lag": [Interval(Integral, 0, None, closed="left")],
         "time": [str, Integral, None],
         "weight_type": [StrOptions(WEIGHT_TYPES)],
@@ -150,6 +125,7 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         selector: Any = None,
         *,
         knowledge: Knowledge | None = None,
+        hidden: bool = False,
         max_lag: int = 0,
         time: str | int | None = "auto",
         weight_type: str = "auto",
@@ -157,6 +133,7 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
     ) -> None:
         self.selector = selector
         self.knowledge = knowledge
+        self.hidden = hidden
         self.max_lag = max_lag
         self.time = time
         self.weight_type = weight_type
@@ -202,180 +179,106 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
             raise ValueError(
                 "BlanketGraph and its selector have different knowledge. Give it once."
             )
-        table = check_table(self, X, reset=True)
-        intervened = read_interventions(interventions, table)
-        axes, groups = read_axes(table, self.time), check_groups(groups, table.shape[0])
-        columns, pool, rows = self._read(table, sample_weight, selector, knowledge)
-        axes, groups = (
-            [a.take(rows) for a in axes],
-            None if groups is None else groups[rows],
+        bounds = search.include is not None, search.min_features, search.max_features
+        by_column = search is not selector or any(bounds)
+        self._check_together(by_column, interventions is not None)
+        by_row = {"interventions": interventions, "groups": groups}
+        problem = GraphProblem.read(
+            self, selector, knowledge, X, sample_weight=sample_weight, **by_row
         )
-        axis = self._axis(axes, groups, columns, pool)
-        self.time_ = axis and axis.name
-        if axis and self.max_lag:
-            pool = pool[pool != axis.position]
-        elif axis:
-            study = replace(columns.study, time=axis.timeline(groups))
-            (columns,) = innovations(replace(columns, study=study))
-        labels = columns.table.labels
-        lags = Lags([labels[j] for j in pool], self.max_lag)
+        columns, pool, lags = problem.columns, problem.pool, problem.lags
         context = self._init_callback_context(max_subtasks=None)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
 
-        links = None
-        bounded = (
-            search.include is not None or search.min_features or search.max_features
-        )
-        if search is not selector or bounded:
-            if self.max_lag:
-                raise ValueError(
-                    "max_lag needs one search over all nodes, and so a selector that is "
-                    "None or a BlanketSearch without include or bounds on its size."
-                )
-            calls = (delayed(_blanket)(selector, columns, pool, j) for j in pool)
+        blankets = links = None
+        if by_column:
+            calls = (
+                delayed(blanket_of_column)(selector, columns, pool, j) for j in pool
+            )
             blankets = list(run_tasks(self, context, "column", calls, len(pool)))
             pairs = [(i, member) for i, b in enumerate(blankets) for member in b]
             links = np.array(pairs, np.int64).reshape(-1, 2)
-        columns = columns.as_repeats()
-        variables = [Variable.read(columns, j, intervened[rows, j]) for j in pool]
-        weights, names = columns.row_weights, lags.nodes
-        if axis and self.max_lag:
-            variables, weights = lags.variables(
-                variables, weights, axis.timeline(groups)
+        with room_for(n_threads := effective_n_jobs(self.n_jobs)):
+            structure = Structure(
+                *problem.variables(),
+                len(lags.nodes),
+                constraints=lags.constraints(knowledge),
+                penalty=search.penalty,
+                seed=search._seed(),
+                n_threads=n_threads,
+                links=links,
+                progress=announcer(self, context, search.verbose),
             )
-        structure = Structure(
-            variables,
-            weights,
-            len(names),
-            constraints=lags.constraints(knowledge),
-            penalty=search.penalty,
-            seed=search._seed(),
-            n_threads=effective_n_jobs(self.n_jobs),
-            links=links,
-            progress=announcer(self, context, search.verbose),
-        )
-        if links is None:
-            blankets = [structure.blanket(i)[0] for i in range(len(pool))]
-
-        self.blankets_: dict[Hashable, list[Hashable]] = {name: [] for name in labels}
-        for name, blanket in zip(lags.columns, blankets, strict=True):
-            self.blankets_[name] = [names[i] for i in sorted(blanket)]
-        arcs, nodes = structure.arcs(), [*labels, *names[len(pool) :]]
-        self.dag_ = named(arcs, names)._on(nodes)
-        self.graph_ = equivalence_class(structure, arcs, names)._on(nodes)
-        self.edges_ = edge_table(structure, names, self.graph_)
-        if self.max_lag:
-            self.edges_ = lags.table(self.edges_)
-        if crowded := [names[i] for i in np.flatnonzero(structure.crowded)]:
-            warn_of_limit(f"too many columns are related to {crowded[:5]}")
+        self._store(problem, structure, blankets)
+        self._warn(problem, structure)
         context.call_on_fit_task_end(
             estimator=self, X=X, y=y, reconstruction_attributes={}
         )
         return self
 
-    def _axis(
-        self, axes: list[Axis], groups: Any, columns: Columns, pool: np.ndarray
-    ) -> Axis | None:
-        """Return the axis to allow for."""
-        if not axes and (self.max_lag or groups is not None):
+    def _check_together(self, by_column: bool, intervened: bool) -> None:
+        if by_column and (self.hidden or self.max_lag):
             raise ValueError(
-                f"{'max_lag' if self.max_lag else 'groups'} needs a time axis, but "
-                f"time={self.time!r} gives none. Name the column of times, give X a date "
-                'index, or pass time="rows" if the rows are in order.'
+                f"{'hidden' if self.hidden else 'max_lag'} needs one search over all "
+                "nodes. Pass selector=None, or a BlanketSearch without include or bounds "
+                "on its size."
             )
-        if self.max_lag and len(axes) == 1:
-            return axes[0]
-        found = axis_of_table(axes, groups, columns, pool)
-        if self.max_lag or groups is not None:
-            return found or axes[0]
-        lagged = (
-            found
-            and self.time == "auto"
-            and holds_lags(columns, pool, found.timeline(groups))
-        )
-        return None if lagged else found
+        if self.hidden and (self.max_lag or intervened):
+            raise ValueError(
+                f"hidden=True cannot go with {'max_lag' if self.max_lag else 'interventions'}: "
+                "a PAG speaks of one time, and of rows that no experiment has touched. "
+                "Leave one of the two out."
+            )
 
-    def _read(
-        self, table: Table, sample_weight: Any, selector: Any, knowledge: Knowledge
-    ) -> tuple[Columns, np.ndarray, np.ndarray]:
-        """Return the columns, those that the graph may join, and the rows they hold."""
-        warn_of_other_order(table, sample_weight=sample_weight)
-        weights = read_weights(sample_weight, table.shape[0])
-        declared = declared_types(table, getattr(selector, "discrete_features", "auto"))
-        excluded = table.positions(getattr(selector, "exclude", None), "exclude")
-        if (
-            width := (table.shape[1] - len(excluded)) * (self.max_lag + 1)
-        ) > MAX_COLUMNS:
-            raise ValueError(
-                f"X makes {width:,} nodes, and BlanketGraph, which weighs every pair, "
-                f"takes at most {MAX_COLUMNS:,}. Pass fewer, or use BlanketSearch on "
-                "the targets of interest."
+    def _store(
+        self,
+        problem: GraphProblem,
+        structure: Structure,
+        blankets: list[list[int]] | None,
+    ) -> None:
+        lags, labels = problem.lags, problem.columns.table.labels
+        names, arcs, places = lags.nodes, structure.arcs(), range(len(problem.pool))
+        nodes = [*labels, *names[len(places) :]]
+        self.weight_type_, self.time_ = (
+            problem.weight_type,
+            problem.time and problem.time.name,
+        )
+        self.dag_ = named(arcs, names)._on(nodes)
+        self.graph_ = equivalence_class(structure, arcs, names)._on(nodes)
+        self.edges_ = edge_table(structure, names, self.graph_)
+        if self.max_lag:
+            self.edges_ = lags.table(self.edges_)
+        if self.hidden:
+            pag = Graph._of(names, structure.pag())
+            self.graph_, self.edges_ = (
+                pag._on(nodes),
+                edges_of_pag(self.edges_, pag, self.dag_),
             )
-        nodes = Lags(table.labels, self.max_lag).nodes
-        check_knowledge(knowledge, nodes, [table.label(j) for j in excluded])
-        declared[excluded] = IGNORED
-        table = with_dates(table, excluded)
-        asked = self.weight_type
-        if asked == "auto":
-            asked = getattr(selector, "weight_type", asked)
-        kept = np.arange(table.shape[0])
-        if weights is not None and weights.any():
-            kept = weights.nonzero()[0]
-            table, weights = table.take_rows(kept), weights[kept]
-        classes = classes_behind(weights, table, declared)
-        rows = CountedRows(table, np.flatnonzero(declared != IGNORED))
-        self.weight_type_, copies = resolve_weight_type(asked, rows, weights, classes)
-        if copies is not None and not self.max_lag:
-            originals, weights = copies.merge(weights)
-            table, kept = table.take_rows(originals), kept[originals]
-            classes = classes_behind(weights, table, declared)
-        weights, study = weights_as_tested(weights, self.weight_type_, classes)
-        columns = encode(table, declared, weights, 1, effective_n_jobs(self.n_jobs))
-        warn_of_unparsed(columns, declared, "X")
-        usable = (declared != IGNORED) & ~columns.constant
-        usable |= np.reshape(
-            [*map(knowledge._tied().__contains__, nodes)], (-1, len(usable))
-        ).any(axis=0)
-        return replace(columns, study=study), np.flatnonzero(usable), kept
+            del self.dag_
+            blankets = [
+                [j for j in markov_blanket_indices(pag, names[i]) if j != i]
+                for i in places
+            ]
+        self.blankets_: dict[Hashable, list[Hashable]] = {name: [] for name in labels}
+        for i in places:
+            members = structure.blanket(i)[0] if blankets is None else blankets[i]
+            self.blankets_[names[i]] = [names[j] for j in sorted(members)]
+
+    def _warn(self, problem: GraphProblem, structure: Structure) -> None:
+        if crowded := [
+            problem.lags.nodes[i] for i in np.flatnonzero(structure.crowded)
+        ]:
+            warn_of_limit(f"too many columns are related to {crowded[:5]}")
+        if self.time == "auto" and not problem.axes:
+            columns, arcs = problem.columns, problem.pool[structure.arcs()]
+            families = (
+                (j, arcs[arcs[:, 1] == j, 0].tolist()) for j in set(arcs[:, 1].tolist())
+            )
+            if any(follows_order(columns, j, columns, own) for j, own in families):
+                warn_of_order()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
-
-
-def _blanket(
-    selector: Any, columns: Columns, pool: np.ndarray, target: int
-) -> list[int]:
-    """Fit `selector` on one column. Returns the members' places in `pool`."""
-    others, discrete = pool[pool != target], columns.discrete[target]
-    y = columns.codes(target) if discrete else columns.table.column(target).floats()
-    # A missing value in a continuous target is no level, so its row says nothing.
-    rows = np.flatnonzero(np.isfinite(y))
-    if len(others) == 0 or len(np.unique(y[rows])) < 2:
-        return []
-    X = columns.table.take_columns(others).take_rows(rows).native
-    weights = (
-        {} if columns.weights is None else {"sample_weight": columns.weights[rows]}
-    )
-    selector = _adapted(selector, columns, others, target)
-    with ignoring(EmptyWarning, InputWarning):
-        support = selector.fit(X, y[rows], **weights).get_support()
-    return np.searchsorted(pool, others[support]).tolist()
-
-
-def _adapted(selector: Any, columns: Columns, others: np.ndarray, target: int) -> Any:
-    """Return a clone whose parameters speak of `others`, and of `target` as y."""
-    included = columns.table.positions(getattr(selector, "include", None), "include")
-    parameters = {
-        "discrete_features": columns.discrete[others],
-        "target_type": "discrete" if columns.discrete[target] else "continuous",
-        "include": np.isin(others, included),
-        "exclude": None,
-        "knowledge": None,
-        "time": None,
-        "weight_type": "importance" if columns.study.importance else "repeats",
-    }
-    known = parameters.keys() & selector.get_params(deep=False)
-    return clone(selector).set_params(**{name: parameters[name] for name in known})

@@ -11,9 +11,8 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import UNUSED
 
-from skmb._columns import CONTINUOUS, DISCRETE, Columns, encode
-from skmb._criteria import CRITERIA
-from skmb._search import Criterion, Rules, Step, explain, grow, without
+from skmb._criteria import criterion_of
+from skmb._search import Rules, Step, explain, grow, search, without
 from skmb._sklearn import Interval, fit_context
 from skmb._structure import Neighborhood, Structure, Variable
 from skmb.graph import Graph, Knowledge, markov_blanket_indices
@@ -23,10 +22,9 @@ from skmb.selection._prepared import Prepared, prepare
 from skmb.selection._problem import Problem
 from skmb.selection._roles import read_roles
 from skmb.selection._stages import announcer, warn_of_limit
-from skmb.selection._time import warn_of_order
+from skmb.selection._time import check_order
 from skmb.selection._trace import TraceMixin
 
-_CRITERION = CRITERIA["combined"]
 _MOST_ROUNDS = 4
 
 
@@ -262,7 +260,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
         """
         problem, pool = prepared.problem, prepared.pool
         columns, target = prepared.independent()
-        criterion_of = partial(_criterion_of, columns, problem.n_threads)
+        of_feature = partial(criterion_of, columns, n_threads=problem.n_threads)
         knowledge, labels = self.knowledge or Knowledge(), problem.table.labels
         tied = knowledge._tied()
         given = [
@@ -270,7 +268,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
             *(j for j, name in enumerate(labels) if name in tied),
         ]
         near = Neighborhood(
-            prepared.criterion, criterion_of, pool, [*dict.fromkeys(given)]
+            prepared.criterion, of_feature, pool, [*dict.fromkeys(given)]
         )
         variable, seed = cache(partial(Variable.read, columns)), self._seed()
         for _ in range(_MOST_ROUNDS):
@@ -311,21 +309,18 @@ class BlanketSearch(TraceMixin, BaseSelector):
             min_features=self.min_features,
             max_features=self.max_features or math.inf,
         )
-        members = list(problem.include)
+        # A graph of innovations lacks the columns that hold y's past. The test has them.
+        members, known = list[int](), tuple({*problem.include, *found.tolist()})
+        if problem.time:
+            list(
+                search(
+                    criterion, pool, members, Rules(alpha=rules.alpha, include=known)
+                )
+            )
+        lagged = members[len(known) :]
+        found, members = np.union1d(found, lagged).astype(int), list(problem.include)
         ranking = grow(criterion, found, members, replace(rules, min_features=width))
         steps: list[Step] = [step._replace(phase="search") for step in ranking]
-        # A graph of innovations lacks the columns that hold y's past, and the test not.
-        lagged = list(
-            grow(
-                criterion,
-                pool if problem.time else pool[:0],
-                members,
-                replace(rules, min_features=0),
-            )
-        )
-        steps += [
-            s._replace(tier=len(steps) + s.tier) for s in lagged if s.action == "add"
-        ]
         padding = replace(rules, max_features=self.min_features)
         added = list(grow(criterion, pool, members, padding))
         steps += [step._replace(tier=len(steps) + step.tier) for step in added]
@@ -338,9 +333,8 @@ class BlanketSearch(TraceMixin, BaseSelector):
             told.equivalents[member] = sorted(
                 {*told.equivalents.get(member, ()), *copies}
             )
-        tested = [step.feature for step in lagged if step.action == "add"]
-        self.confidence_[tested] = told.confidence[tested]
-        warn_of_order(problem, prepared.columns, prepared.target, members)
+        self.confidence_[lagged] = told.confidence[lagged]
+        check_order(problem, prepared.columns, prepared.target, members)
         self._store_trace(steps, prepared)
         self._store(prepared, told)
         return members
@@ -351,15 +345,6 @@ def _refusal(design: str) -> ValueError:
         f"BlanketSearch cannot serve {design}: it scores graphs of independent rows, or "
         "of series in time, and one plain target. Use IAMB or IAMBCV."
     )
-
-
-def _criterion_of(columns: Columns, n_threads: int, feature: int) -> Criterion:
-    """Return a criterion that weighs the other features against `feature`."""
-    table = columns.table.take_columns(np.array([feature]))
-    declared = np.array([DISCRETE if columns.discrete[feature] else CONTINUOUS])
-    target = encode(table, declared, columns.weights, _CRITERION.n_bins)
-    build = CRITERIA["table"] if columns.discrete.all() else _CRITERION
-    return build(columns, target, n_threads)
 
 
 def _copies(

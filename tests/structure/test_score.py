@@ -15,7 +15,7 @@ from skmb._structure import Variable
 from skmb._structure._classes import Logit
 from skmb._structure._design import RANKS, VALUES, Design
 from skmb._structure._noise import negentropy
-from skmb._structure._regressions import Regression, Straight
+from skmb._structure._regressions import Normal, Regression
 from skmb._structure._tables import TableScore
 
 
@@ -163,7 +163,7 @@ def test_under_lines_a_label_gains_as_much_as_a_child_as_it_does_as_a_parent():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 5, 2000)
     x = codes % 2 + rng.normal(size=2000)
-    model = Straight(design(pd.DataFrame({"a": pd.Categorical(codes), "x": x})), 8)
+    model = Normal(design(pd.DataFrame({"a": pd.Categorical(codes), "x": x})), 8, False)
     expected = least_squares_gain(x, codes[:, None] == np.arange(4))
     assert gain(model, 1, [0]) == pytest.approx(expected - cost(4, 2000), abs=0.1)
     assert gain(model, 0, [1]) == pytest.approx(expected - 4 * cost(1, 2000), abs=0.1)

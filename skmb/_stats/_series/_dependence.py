@@ -15,12 +15,17 @@ def log_p_of_dependence(timeline: Timeline, residuals: np.ndarray) -> np.ndarray
     sizes = np.bincount(series)
     means = np.array([np.bincount(series, each) for each in residuals]) / sizes
     centered = residuals - means[:, series]
-    centered /= np.sqrt((centered**2).sum(axis=1, keepdims=True) / n + 1e-300)
+    centered /= np.sqrt(
+        (centered**2).sum(axis=1, keepdims=True) / max(n - len(sizes), 1) + 1e-300
+    )
     ratios = cumulant_ratios(power_sums(centered, np.ones(n)), n)
     # Taking its mean out leaves a series' rows a little opposed to each other.
-    opposed = np.sqrt(1 / np.maximum(sizes - 1, 1))[series] * (sizes > 1)[series]
+    opposed = sizes[series] ** -0.5
+    # In a short series, one outlier then opposes all the other rows.
+    variances = 1 + 2 * ratios[1, :, None].clip(0) / sizes.mean()
     *others, own = timeline.grids
-    found = [_test(own, own.products(centered) + own.products(opposed[None]), ratios)]
+    products = own.products(centered) + own.products(opposed[None])
+    found = [_test(own, products / np.sqrt(variances), ratios)]
     found += [_test(grid, grid.products(centered), ratios) for grid in others]
     return np.min(found, axis=0) + np.log(len(found))
 

@@ -72,10 +72,10 @@ class Timeline:
             return [across]
         starts = np.flatnonzero(self.gaps == 0)
         spans = np.add.reduceat(self.gaps, starts) + 1
-        # Each is followed by a pause of its own length, so that few lags span two.
-        moves = self.gaps.copy()
-        moves[starts[1:]] = spans[:-1]
-        return [across, Grid(moves.cumsum()[self.cells], spans.max())]
+        # A pause between two keeps all lags within one, and bounds the longest.
+        pause, moves = int(min(spans.max(), 2 * spans.mean())), self.gaps.copy()
+        moves[starts[1:]] = pause
+        return [across, Grid(moves.cumsum()[self.cells], pause)]
 
     def before(self, lag: int | np.ndarray) -> np.ndarray:
         """Return the cell that is `lag` before each, or else its series' first."""
@@ -89,14 +89,14 @@ class Timeline:
         """Return what dependence adds to the variance of each score, as a multiple.
 
         If the two are unrelated, each lag adds the product of their autocorrelations
-        (Bartlett, 1935). `residuals` has one row, or one for each of `terms`.
+        (Bartlett, 1935). The result goes by term and row of `residuals`.
         """
-        found = np.ones(len(terms))
-        scales = np.vecdot(terms, terms) * np.vecdot(residuals, residuals) + 1e-300
+        found = np.ones((len(terms), len(residuals)))
+        scales = np.outer(np.vecdot(terms, terms), np.vecdot(residuals, residuals))
         for grid in self.grids:
             weights = (grid.pairs > 0) / np.maximum(grid.pairs, 1)
-            sums = np.vecdot(grid.products(terms), grid.products(residuals) * weights)
-            found += np.maximum(2 * sums * len(self.cells) / scales, 0)
+            sums = grid.products(terms) @ (grid.products(residuals) * weights).T
+            found += np.maximum(2 * sums * len(self.cells) / (scales + 1e-300), 0)
         return found
 
     def blocks(self, count: int) -> np.ndarray:

@@ -1,0 +1,161 @@
+"""The input of `BlanketGraph`, checked and made into the variables of a search."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from skmb._columns import (
+    IGNORED,
+    Axis,
+    Columns,
+    CountedRows,
+    Table,
+    check_groups,
+    check_table,
+    classes_behind,
+    declared_types,
+    encode,
+    read_axes,
+    read_weights,
+    resolve_weight_type,
+    warn_of_other_order,
+    warn_of_unparsed,
+    weights_as_tested,
+    with_dates,
+)
+from skmb._structure import Variable
+from skmb.graph import Knowledge
+from skmb.selection._edges import check_knowledge
+from skmb.selection._innovations import holds_lags, innovations
+from skmb.selection._interventions import read_interventions
+from skmb.selection._lags import Lags
+from skmb.selection._time import axis_of_table
+
+MAX_NODES = 3000
+
+
+@dataclass(frozen=True)
+class GraphProblem:
+    """Arrays by row go by the rows of `columns`, which lack copies and weights of 0."""
+
+    columns: Columns
+    pool: np.ndarray
+    """The positions of the columns that the graph may join."""
+    weight_type: str
+    intervened: np.ndarray
+    groups: np.ndarray | None
+    axes: list[Axis]
+    max_lag: int
+    time: Axis | None = None
+    """The axis that is allowed for."""
+
+    @classmethod
+    def read(
+        cls, model: Any, selector: Any, knowledge: Knowledge, X: Any, **by_row: Any
+    ) -> "GraphProblem":
+        """Check the arguments of ``model.fit``, and record X's columns on it."""
+        table = check_table(model, X, reset=True)
+        warn_of_other_order(table, **by_row)
+        intervened = read_interventions(by_row["interventions"], table)
+        groups = check_groups(by_row["groups"], table.shape[0])
+        weights = read_weights(by_row["sample_weight"], table.shape[0])
+        declared = declared_types(table, getattr(selector, "discrete_features", "auto"))
+        excluded = table.positions(getattr(selector, "exclude", None), "exclude")
+        declared[excluded] = IGNORED
+        _check_size((table.shape[1] - len(excluded)) * (model.max_lag + 1))
+        nodes = Lags(table.labels, model.max_lag).nodes
+        check_knowledge(knowledge, nodes, [table.label(j) for j in excluded])
+        axes = read_axes(table, model.time)
+
+        asked = model.weight_type
+        asked = getattr(selector, "weight_type", asked) if asked == "auto" else asked
+        table = with_dates(table, excluded)
+        columns, rows, weight_type = _encode(model, table, declared, weights, asked)
+        warn_of_unparsed(columns, declared, "X")
+        ends = knowledge._tied()
+        tied = np.reshape([node in ends for node in nodes], (-1, table.shape[1]))
+        usable = (declared != IGNORED) & ~columns.constant | tied.any(axis=0)
+        return cls(
+            columns,
+            np.flatnonzero(usable),
+            weight_type,
+            intervened[rows],
+            None if groups is None else groups[rows],
+            [axis.take(rows) for axis in axes],
+            model.max_lag,
+        )._in_time(model.time)
+
+    @property
+    def lags(self) -> Lags:
+        return Lags([self.columns.table.label(j) for j in self.pool], self.max_lag)
+
+    def variables(self) -> tuple[list[Variable], np.ndarray]:
+        """Return one for each of the nodes of `lags`, and the weights of their rows."""
+        columns = self.columns.as_repeats()
+        found = [Variable.read(columns, j, self.intervened[:, j]) for j in self.pool]
+        if not (self.time and self.max_lag):
+            return found, columns.row_weights
+        timeline = self.time.timeline(self.groups)
+        return self.lags.variables(found, columns.row_weights, timeline)
+
+    def _in_time(self, asked: Hashable) -> "GraphProblem":
+        """Settle the axis. Unless there are lags, the columns become innovations."""
+        columns, pool, needed = (
+            self.columns,
+            self.pool,
+            self.max_lag or self.groups is not None,
+        )
+        if needed and not self.axes:
+            raise ValueError(
+                f"{'max_lag' if self.max_lag else 'groups'} needs a time axis, but "
+                f"time={asked!r} gives none. Name the column of times, give X a date "
+                'index, or pass time="rows" if the rows are in order.'
+            )
+        axis = axis_of_table(self.axes, self.groups, columns, pool)
+        if (axis := axis or (self.axes[0] if needed else None)) is None:
+            return self
+        if self.max_lag:
+            return replace(self, pool=pool[pool != axis.position], time=axis)
+        timeline = axis.timeline(self.groups)
+        if asked == "auto" and holds_lags(columns, pool, timeline):
+            return self
+        study = replace(columns.study, time=timeline)
+        (columns,) = innovations(replace(columns, study=study))
+        return replace(self, columns=columns, time=axis)
+
+
+def _check_size(n_nodes: int) -> None:
+    if n_nodes > MAX_NODES:
+        raise ValueError(
+            f"X makes {n_nodes:,} nodes, and BlanketGraph, which weighs every pair, "
+            f"takes at most {MAX_NODES:,}. Pass fewer columns, or use BlanketSearch on "
+            "the targets of interest."
+        )
+
+
+def _encode(
+    model: Any,
+    table: Table,
+    declared: np.ndarray,
+    weights: np.ndarray | None,
+    asked: str,
+) -> tuple[Columns, np.ndarray, str]:
+    """Return the columns, the rows that they hold, and what the weights mean."""
+    rows = np.arange(table.shape[0])
+    if weights is not None and weights.any():
+        rows = weights.nonzero()[0]
+        table, weights = table.take_rows(rows), weights[rows]
+    classes = classes_behind(weights, table, declared)
+    counted = CountedRows(table, np.flatnonzero(declared != IGNORED))
+    weight_type, copies = resolve_weight_type(asked, counted, weights, classes)
+    # Equal rows at different times are steps of a series.
+    if copies is not None and not model.max_lag:
+        originals, weights = copies.merge(weights)
+        table, rows = table.take_rows(originals), rows[originals]
+        classes = classes_behind(weights, table, declared)
+    weights, study = weights_as_tested(weights, weight_type, classes)
+    columns = encode(table, declared, weights, 1, effective_n_jobs(model.n_jobs))
+    return replace(columns, study=study), rows, weight_type

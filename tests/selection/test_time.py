@@ -1,0 +1,228 @@
+"""Rows that run in time: unrelated series stay out, and true ones are found."""
+
+import warnings
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.model_selection import TimeSeriesSplit
+
+from benchmarks.series import draw, real_tables, series
+from skmb import IAMB, IAMBCV, BlanketSearch, LambdaIAMB, StableBlanket
+from skmb.exceptions import InputWarning
+from skmb.selection import iambcv, stableblanket
+
+pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
+
+
+def table(phi=0.99, seed=0, n=1500, width=30):
+    """Return series with a date index, and a y that is one more plus the first."""
+    *X, noise = series(np.random.default_rng(seed), phi, (width + 1, n))
+    X = pd.DataFrame(
+        np.transpose(X), pd.date_range("2020-01-01", periods=n, name="day")
+    )
+    X = X.add_prefix("x")
+    return X, (X["x0"] + noise).rename("y")
+
+
+FORMS = {
+    "index": lambda X, y: (X, y),
+    "shuffled column": lambda X, y: [
+        part.reset_index(drop=part is y).sample(frac=1, random_state=0)
+        for part in (X, y)
+    ],
+    "gaps": lambda X, y: [part.sample(frac=0.6, random_state=0) for part in (X, y)],
+    "classes": lambda X, y: (X, y > y.median()),
+}
+
+
+@pytest.mark.parametrize("phi", [0.9, 0.99])
+@pytest.mark.parametrize("form", FORMS)
+def test_unrelated_series_stay_out(form, phi):
+    fits = [IAMB().fit(*FORMS[form](*table(phi, seed))) for seed in range(4)]
+    assert all("x0" in fit.blanket_ and fit.time_ == "day" for fit in fits)
+    assert np.mean([len(fit.blanket_) - 1 for fit in fits]) <= 1
+
+
+def test_without_time_they_would_enter():
+    assert len(IAMB(time=None).fit(*table()).blanket_) > 10
+
+
+@pytest.mark.parametrize("kind", ["plain", "season", "panel"])
+def test_random_walks_lose_little_power_to_the_oracle(kind):
+    found, oracle, false = [], [], []
+    for seed in range(4):
+        X, y, groups, share = draw(kind, 1, seed)
+        kept = np.array(IAMB().fit(X, y, **groups).blanket_)
+        found, oracle = [*found, (kept < 3).sum() / 3], [*oracle, share]
+        false.append((kept > 2).sum())
+    assert np.mean(found) >= 0.85 * np.mean(oracle)
+    assert np.mean(false) <= 1
+
+
+def test_p_values_of_unrelated_walks_with_trends_are_not_too_small():
+    X, y = table(1, n=500, width=300)
+    X += np.outer(range(500), np.random.default_rng(0).normal(size=300))
+    y += 0.5 * np.arange(500)
+    pvalues = IAMB(include=["x0"], max_features=1).fit(X, y).pvalues_[1:]
+    assert 0.01 < (pvalues < 0.1).mean() < 0.14
+
+
+def test_several_rows_at_one_time_are_not_counted_as_many():
+    X, y = table(0.9, n=200, width=20)
+    rng, X = np.random.default_rng(0), X.loc[X.index.repeat(8)]
+    X = X.assign(own=rng.normal(size=len(X)), other=rng.normal(size=len(X)))
+    y = y.repeat(8) + X["own"] / 4 + rng.normal(size=len(X))
+    members = IAMB().fit(X, y).blanket_
+    assert {"own", "x0"} <= set(members) and len(members) <= 3
+
+
+@pytest.mark.parametrize(
+    ("change", "time", "name"),
+    [
+        (lambda X: X.to_period("D"), "auto", "day"),
+        (lambda X: X.rename_axis(None).tz_localize("UTC"), "auto", "index"),
+        (lambda X: X.set_axis(X.index.strftime("%Y-%m-%d")), "auto", "day"),
+        (lambda X: X.reset_index().astype({"day": str}), "auto", "day"),
+        (lambda X: X.assign(day=X.index.date).reset_index(drop=True), "auto", "day"),
+        (lambda X: pl.from_pandas(X.reset_index()), "auto", "day"),
+        (lambda X: X, "day", "day"),
+        (lambda X: X.reset_index(drop=True), "rows", "rows"),
+        (lambda X: np.c_[X, np.arange(len(X))], 8, 8),
+    ],
+)
+def test_the_axis_comes_in_any_form(change, time, name):
+    X, y = table(n=400, width=8)
+    selector = IAMB(time=time).fit(change(X), y.to_numpy())
+    assert selector.time_ == name
+    assert selector.blanket_ in (["x0"], [0])
+
+
+def test_an_excluded_or_incomplete_date_still_is_the_axis():
+    X, y = table(n=400, width=8)
+    X = X.reset_index()
+    X.loc[::40, "day"] = pd.NaT
+    selector = IAMB(exclude=["day"]).fit(X, y.to_numpy())
+    assert (selector.time_, selector.blanket_) == ("day", ["x0"])
+
+
+def test_the_other_levels_of_an_index_name_the_series():
+    X, y, groups, _ = draw("panel", 1, 0)
+    expected = IAMB().fit(X, y, **groups).blanket_
+    assert (
+        IAMB().fit(X.set_index(groups["groups"], append=True), y).blanket_ == expected
+    )
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    X, y = table(n=400, width=8)
+    rows = np.random.default_rng(0).permutation(400)
+    first, second = IAMB().fit(X, y), IAMB().fit(X.iloc[rows], y.iloc[rows])
+    assert first.pvalues_ == pytest.approx(second.pvalues_, rel=1e-5)
+
+
+@pytest.mark.parametrize("selector", [IAMB(), BlanketSearch()], ids=repr)
+@pytest.mark.parametrize("phi", [0.6, 1])
+def test_a_lag_of_y_is_kept(selector, phi):
+    X, y = table(phi, n=800, width=6)
+    X = X.drop(columns="x0").assign(**{f"y{k}": y.shift(k) for k in (1, 2, 3)})[3:]
+    assert selector.fit(X, y[3:]).blanket_ == ["y1"]
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        LambdaIAMB(),
+        IAMB(criterion="gaussian"),
+        IAMB(learn_graph=True),
+        BlanketSearch(),
+        StableBlanket(n_resamples=4, threshold=0.7),
+    ],
+    ids=repr,
+)
+def test_every_selector_allows_for_time(selector):
+    selector.fit(*table(1, n=600, width=12))
+    assert (selector.blanket_, selector.time_) == (["x0"], "day")
+
+
+def test_the_ranking_prefers_faint_true_series_to_drifts():
+    X, y, *_ = draw("plain", 1, 0)
+    assert sorted(IAMB(n_features_to_select=3).fit(X, y).blanket_) == [0, 1, 2]
+
+
+def test_the_folds_never_train_on_the_future(monkeypatch):
+    X, y = FORMS["shuffled column"](*table(n=300, width=4))
+    folds, path = [], iambcv.IAMBCV._score_path
+    monkeypatch.setattr(
+        iambcv.IAMBCV, "_score_path", lambda *a: folds.append(a[-1]) or path(*a)
+    )
+    assert "x0" in IAMBCV(eps=2).fit(X, y).blanket_
+    days = X["day"].to_numpy()
+    assert len(folds) == 5
+    assert all(days[train].max() < days[test].min() for train, test in folds)
+
+
+def test_subsamples_are_blocks_of_time(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(stableblanket, "_ballot", lambda *a: drawn.append(a[-2]) or {})
+    StableBlanket(n_resamples=3).fit(*table(n=400, width=3))
+    assert all(0 < np.count_nonzero(np.diff(rows) > 1) < 10 for rows in drawn)
+
+
+@pytest.mark.parametrize("selector", [IAMB(), IAMBCV(cv=TimeSeriesSplit(2))], ids=repr)
+def test_real_ridership_keeps_its_weekday_and_no_random_walk(selector):
+    X, y = (part[-1500:] for part in real_tables()["Chicago"])
+    walks = pd.DataFrame(series(np.random.default_rng(0), 1, (20, len(X))).T, X.index)
+    X = X[["date", "weekday", "temp", "Clark_Lake"]].join(walks.add_prefix("walk"))
+    members = selector.fit(X, y).blanket_
+    assert "weekday" in members
+    assert not [name for name in members if name.startswith("walk")]
+
+
+@pytest.mark.parametrize("order", ["none", "y", "a"])
+@pytest.mark.parametrize("selector", [IAMB(), BlanketSearch()], ids=repr)
+def test_independent_rows_with_a_date_of_birth_are_taken_as_they_are(selector, order):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(2000, 5)), columns=[*"abcdy"])
+    age = rng.integers(0, 20_000, len(X))
+    X["born"] = pd.Timestamp("2000-01-01") - pd.to_timedelta(age, "D")
+    X["y"] += X["a"] + np.sqrt(age / 2000)
+    X = X if order == "none" else X.sort_values(order)
+    y = X.pop("y")
+    expected = selector.set_params(time=None).fit(X, y).report()
+    assert selector.set_params(time="auto").fit(X, y).report().equals(expected)
+    assert selector.time_ is None
+    assert sorted(selector.blanket_) == ["a", "born"]
+
+
+def test_series_with_no_axis_warn_and_sorted_classes_do_not():
+    X, y = table(n=400, width=8)
+    with pytest.warns(InputWarning, match='time="rows".*groups'):
+        IAMB().fit(X.to_numpy(), y.to_numpy())
+    with warnings.catch_warnings(action="error"):
+        IAMB().fit(X.to_numpy()[y.argsort()], np.sort(y) > 0)
+        IAMB(time=None).fit(X.to_numpy(), y.to_numpy())
+
+
+def test_what_cannot_allow_for_time_says_so():
+    X, y = table(n=400, width=3)
+    with pytest.warns(InputWarning, match="table criterion.*combined"):
+        assert IAMB(criterion="table").fit(X, y).time_ is None
+    with pytest.raises(ValueError, match="cannot serve a time axis.*combined"):
+        IAMB(criterion="table", time="day").fit(X, y)
+    lazy = dd.from_pandas(X.assign(y=y), 2)
+    with pytest.warns(InputWarning, match="Dask cannot allow.*in memory"):
+        IAMB(max_features=1).fit(lazy[[*X]], lazy["y"])
+    with pytest.raises(ValueError, match="not offered on Dask"):
+        IAMB(time="rows").fit(lazy[[*X]], lazy["y"])
+
+
+@pytest.mark.parametrize(
+    ("time", "message"), [("when", "'when', which X does not"), ("shop", "no dates")]
+)
+def test_a_bad_axis_is_refused(time, message):
+    X, y = table(n=50, width=2)
+    with pytest.raises(ValueError, match=message):
+        IAMB(time=time).fit(X.assign(shop="a"), y)
