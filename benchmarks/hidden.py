@@ -8,7 +8,9 @@ import argparse
 import contextlib
 import io
 import itertools
+import signal
 import time
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -20,6 +22,7 @@ from skmb import BlanketGraph
 from skmb.graph import Graph, as_graph, to_pag
 
 KINDS = ("normal", "exponential", "curves", "mixed")
+PATIENCE = 15
 
 
 def hide(kind: str, n_nodes: int, seed: int) -> tuple[pd.DataFrame, Graph, list[str]]:
@@ -31,14 +34,26 @@ def hide(kind: str, n_nodes: int, seed: int) -> tuple[pd.DataFrame, Graph, list[
     return data.drop(columns=hidden), dag, hidden
 
 
+def give_up(*_) -> None:
+    raise TimeoutError
+
+
 def fci(data: pd.DataFrame) -> Graph:
+    """FCI can take hours, so after some seconds it starts again with small sets only."""
     from causallearn.search.ConstraintBased.FCI import fci
 
+    run = partial(
+        fci, data.to_numpy(float), alpha=0.01, show_progress=False, node_names=[*data]
+    )
+    signal.signal(signal.SIGALRM, give_up)
     with contextlib.redirect_stdout(io.StringIO()):
-        found, _ = fci(
-            data.to_numpy(float), alpha=0.01, show_progress=False, node_names=[*data]
-        )
-    return as_graph(found)
+        try:
+            signal.alarm(PATIENCE)
+            return as_graph(run()[0])
+        except TimeoutError:
+            return as_graph(run(depth=2, max_path_length=2)[0])
+        finally:
+            signal.alarm(0)
 
 
 METHODS = {
@@ -96,6 +111,7 @@ def main() -> None:
         )
         groups = runs.groupby(["nodes", "kind", "method"], sort=False)
         table = groups[["adjacencies", "arrowheads", "seconds"]].agg(["mean", "sem"])
+        table["seconds", "median"] = groups["seconds"].median()
         table["causes", "a graph"] = groups["causes"].mean()
         table["causes", "true"] = groups["true"].sum() / groups["causes"].sum()
         print(table.to_string(float_format="{:.3f}".format), flush=True)

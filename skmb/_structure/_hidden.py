@@ -6,6 +6,7 @@ So those are tested, and the rest stay (GFCI: Ogarrio, Spirtes and Ramsey, 2016)
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache
 from graphlib import TopologicalSorter
 from itertools import product
 
@@ -18,6 +19,13 @@ from skmb.graph import ARROW, TAIL, Edges, PositionSets, moral, orient
 _MOST_VARIED = 9
 # So many of a pair's best sets are screened the other way round, and fewer confirmed.
 _N_TURNED, _N_CONFIRMED = 8, 2
+
+# Among many sets, one makes a weak edge vanish by luck. So a set starts with these log
+# odds against it: for each parent that it leaves out and that may be a collider between
+# the pair, and for each other way in which it differs from the DAG's parents.
+_FOR_A_COLLIDER, _FOR_ANOTHER, _FOR_ANY = 1.5, 4.0, 2.0
+# A node carries a path only if, without it, the pair is dependent by these log odds.
+_CLEAR = 40.0
 
 Screen = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """Gives the log odds that each extra says more about a child than a row of parents."""
@@ -49,9 +57,15 @@ def find_pag(
     order = [*TopologicalSorter(parents).static_order()]
     places = {node: i for i, node in enumerate(order)}
 
-    def separates(c: int, a: int, b: int) -> bool:
-        later = max(a, b, key=places.__getitem__)
-        return c in separating.get(frozenset([a, b]), parents[later])
+    @cache
+    def separates(c: int, a: int, b: int) -> bool | None:
+        """Where a pair hardly depends at all, any set will do, and so says nothing."""
+        a, b = sorted([a, b], key=places.__getitem__)
+        if c not in (given := separating.get(frozenset([a, b]), parents[b])):
+            return False
+        rest = np.array([sorted(given - {c})] * 2, np.int64)
+        odds = screen(np.array([a, b]), rest, np.array([[b], [a]]))
+        return True if odds.max() > _CLEAR else None
 
     pairs = [(a, b) for a, b in arcs.tolist() if frozenset([a, b]) not in separating]
     known = {(a, b): ARROW for a, b in pairs if not constraints.allowed[b, a]}
@@ -82,18 +96,23 @@ def _proposals(
         odds = np.where(
             extras < 0, np.inf, screen(np.full(len(sets), child), sets, extras)
         )
+        changed = (sets[:, : len(varied)] >= 0) != np.isin(varied, [*parents[child]])
         for other, own in zip(doubted, odds.T, strict=True):
-            best = np.argsort(own.round(6), kind="stable")[:_N_TURNED]
-            if len(best := best[own[best] < 0]):
-                turned = screen(
-                    np.full(len(best), other),
-                    sets[best],
-                    np.full((len(best), 1), child),
-                )
-                for i, back in zip(best, turned[:, 0], strict=True):
-                    yield (
-                        round(max(own[i], back), 6),
-                        other,
-                        child,
-                        [j for j in sets[i].tolist() if j >= 0],
-                    )
+            common = np.isin(varied, [*parents[child] & near[other]])
+            costs = np.where(common, _FOR_A_COLLIDER, _FOR_ANOTHER) * np.not_equal(
+                varied, other
+            )
+            priors = (
+                _FOR_ANY
+                + changed @ costs
+                + _FOR_ANOTHER * (other not in parents[child])
+            )
+            best = np.argsort((own + priors).round(6), kind="stable")[:_N_TURNED]
+            if len(best := best[(own + priors)[best] < 0]):
+                ends = np.full((2, len(best)), [[other], [child]])
+                turned = screen(ends[0], sets[best], ends[1, :, None])[:, 0]
+                totals = (np.maximum(own[best], turned) + priors[best]).round(6)
+                for total, given in zip(
+                    totals.tolist(), sets[best].tolist(), strict=True
+                ):
+                    yield total, other, child, [j for j in given if j >= 0]

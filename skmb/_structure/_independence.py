@@ -12,7 +12,7 @@ from skmb._criteria import CRITERIA, criterion_of
 from skmb._structure._hidden import Test
 from skmb._structure._variables import Variable
 
-# An edge stays unless a test passes at this level.
+# An edge stays if the test finds dependence at this level.
 _ALPHA = 0.001
 
 
@@ -25,7 +25,6 @@ def independence_test(variables: Sequence[Variable], weights: np.ndarray) -> Tes
         return own.line()[own.codes]
 
     def independent(a: int, b: int, given: list[int]) -> bool:
-        """Each takes a turn as the target, since the test looks only at its mean."""
         used = [a, b, *given]
         table = wrap_table(pd.DataFrame(dict(enumerate(map(column, used)))))
         declared = np.where([variables[j].discrete for j in used], DISCRETE, CONTINUOUS)
@@ -33,7 +32,7 @@ def independence_test(variables: Sequence[Variable], weights: np.ndarray) -> Tes
             encode(table, declared, weights, CRITERIA["combined"].n_bins),
             range(2, len(used)),
         )
-        tests = (criterion_of(columns, 1 - i).scan(np.array([i]), rest) for i in (0, 1))
-        return all(found.log_p[0] > math.log(_ALPHA) for found in tests)
+        found = criterion_of(columns, 1).scan(np.array([0]), rest)
+        return found.log_p[0] > math.log(_ALPHA)
 
     return independent

@@ -9,24 +9,26 @@ from itertools import combinations, product
 from skmb.graph._edges import ARROW, CIRCLE, TAIL, Edges
 
 Pair = tuple[int, int]
+Separates = Callable[[int, int, int], bool | None]
+"""Given c, a and b: whether a set needs c to separate a from b, or None if in doubt."""
 
 
 def orient(
     pairs: Iterable[Pair],
-    separates: Callable[[int, int, int], bool],
+    separates: Separates,
     known: dict[Pair, int] | None = None,
 ) -> Edges:
     """Return the edges between `pairs`, with all marks that the rules give.
 
-    ``separates(c, a, b)`` says if c is in the set that separates a from b. `known` has
-    marks by the far node and the node that they are at.
+    `known` has marks by the far node and the node that they are at. A doubt gives none
+    (Ramsey, Spirtes and Zhang, 2006).
     """
     marks = _Marks(pairs, separates)
     for (a, b), mark in (known or {}).items():
         marks.set(a, b, mark)
     for c, around in marks.near.items():
         for a, b in combinations(around, 2):
-            if b not in marks.near[a] and not separates(c, a, b):
+            if b not in marks.near[a] and separates(c, a, b) is False:
                 marks.set(a, c, ARROW)
                 marks.set(b, c, ARROW)
     # The rules for tails are the slow ones, and wait until the others are done.
@@ -39,9 +41,7 @@ def orient(
 class _Marks:
     """``at[a, b]`` is the mark at b. Only a circle ever changes."""
 
-    def __init__(
-        self, pairs: Iterable[Pair], separates: Callable[[int, int, int], bool]
-    ) -> None:
+    def __init__(self, pairs: Iterable[Pair], separates: Separates) -> None:
         self.at = dict.fromkeys(
             sorted(p for a, b in pairs for p in ((a, b), (b, a))), CIRCLE
         )
@@ -66,14 +66,19 @@ class _Marks:
         """Apply R1 to R4 to the circle at c on its edge with a."""
         at = self.at
         into = [b for b in self.near[c] if at[b, c] == ARROW]
-        if at[c, a] != TAIL and any((a, b) not in at for b in into):
+        if at[c, a] != TAIL and any(
+            (a, b) not in at and self._separates(c, a, b) for b in into
+        ):
             self._direct(c, a)
         shared = [b for b in into if (a, b) in at]
         for b in shared:
             if at[a, b] == ARROW and TAIL in (at[b, a], at[c, b]):
                 self.set(a, c, ARROW)
         circled = [b for b in shared if at[b, a] == CIRCLE]
-        if any(pair not in at for pair in combinations(circled, 2)):
+        if any(
+            pair not in at and self._separates(a, *pair)
+            for pair in combinations(circled, 2)
+        ):
             self.set(a, c, ARROW)
         if at[a, c] == CIRCLE:
             self._discriminate(c, a)
@@ -108,7 +113,9 @@ class _Marks:
                     if d in seen or self.at[d, node] != ARROW:
                         continue
                     if (d, c) not in self.at:
-                        if self._separates(b, d, c):
+                        if (needed := self._separates(b, d, c)) is None:
+                            continue
+                        if needed:
                             return self._direct(b, c)
                         for pair in (first, b), (b, c), (c, b):
                             self.set(*pair, ARROW)
@@ -129,6 +136,7 @@ class _Marks:
                 )
                 if (
                     uncovered
+                    and self._separates(node, before, after)
                     and self._may_point(node, after)
                     and (node, after) not in seen
                 ):

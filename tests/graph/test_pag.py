@@ -93,7 +93,10 @@ def test_with_an_oracle_the_search_gives_the_exact_pag():
         def screen(children, parents, extras, apart=apart):
             return np.array(
                 [
-                    [e < 0 or 0.5 - apart(c, e, frozenset(own) - {-1}) for e in more]
+                    [
+                        e < 0 or (-99 if apart(c, e, frozenset(own) - {-1}) else 99)
+                        for e in more
+                    ]
                     for c, own, more in zip(
                         *(x.tolist() for x in (children, parents, extras)), strict=True
                     )
