@@ -44,7 +44,11 @@ class Columns(Codes):
         """Return these columns as independent rows; see `Study.repeats`."""
         if not self.study.importance and self.study.groups is None:
             return self
-        return replace(self, weights=self.study.repeats(self.weights), study=Study())
+        return replace(
+            self,
+            weights=self.study.repeats(self.weights),
+            study=Study(by_levels=self.study.by_levels),
+        )
 
     def n_occurring(self, features: np.ndarray) -> np.ndarray:
         """Return how many of these features' levels have rows."""

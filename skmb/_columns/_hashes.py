@@ -58,7 +58,11 @@ def _read(
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Yield some places among the ascending `features`, and a matrix of their cells."""
     matrix = table.numbers(0, table.shape[1]) if table.is_matrix else None
-    step = 1 if matrix is None else batch_width((len(rows), len(features)), most=16)
+    step = (
+        1
+        if matrix is None
+        else batch_width((len(rows), len(features)), most=8, cells=2**16)
+    )
     for start in range(0, len(features), step):
         own = features[places := slice(start, start + step)]
         if matrix is None:

@@ -25,6 +25,8 @@ class Study:
     """Whether the target is two columns: if the event was seen, and the time."""
     conditioned: tuple[int, ...] = ()
     """The features that all tests are given. Their rare levels are not pooled."""
+    by_levels: tuple[int, ...] = ()
+    """The features whose order was fitted to y. Tests take them for labels."""
 
     def n_independent(self, n: float) -> float:
         """Return how many independent rows a total weight of `n` is surely worth."""

@@ -59,6 +59,16 @@ class Table(ABC):
         """Read only these rows of a column, as it came: text is not read as dates."""
         return read_column(self._values(position)[rows], self.label(position))
 
+    def fractions_at(self, position: int, rows: np.ndarray) -> np.ndarray | float:
+        """Return these rows of a column, or 0 unless it may hold fractions."""
+        values = self._values(position)
+        if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+            return values[rows]
+        if values.dtype.kind != "f" and values.dtype != object:
+            return 0.0
+        column = self.column_at(position, rows)
+        return column.floats() if column.kind == "number" else 0.0
+
     def series(self, position: int) -> pd.Series:
         return pd.Series(self._values(position))
 

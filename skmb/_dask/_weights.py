@@ -31,6 +31,8 @@ class Weighing(NamedTuple):
     largest: float = 1.0
     mean: float = 1.0
     """Of the `relative_weights`."""
+    whole: bool = False
+    """Whether they would be repeats, had the rows not shown them to be copies."""
 
     def apply(self, rows: Rows) -> Rows:
         """Do to one partition what `weights_as_tested` does in memory."""
@@ -60,7 +62,8 @@ def weigh(
         for sums in rows.map(_weight_sums, classes, largest).reduce(add_up)
     )
     weight_type = given.weight_type(asked)
-    if asked == "auto" and weight_type == "repeats" and largest > 1:
+    whole = weight_type == "repeats"
+    if asked == "auto" and whole and largest > 1:
         arguments = features, target if few else None, given.rows.sum()
         sums = pair_rows(table, y, weights).map(_repeats, *arguments).reduce(add_up)
         if (repeats := Repeats(sums[:-1], int(sums[-1]))).copied:
@@ -68,8 +71,8 @@ def weigh(
         else:
             warn_of_relisted(repeats, given.weights.sum())
     if weight_type == "repeats" or least == largest:
-        return Weighing(weight_type)
-    return Weighing(weight_type, relative.importance(), largest, relative.mean)
+        return Weighing(weight_type, whole=whole)
+    return Weighing(weight_type, relative.importance(), largest, relative.mean, whole)
 
 
 def _look(request: Request, rows: Rows) -> _Found:

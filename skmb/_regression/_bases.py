@@ -47,7 +47,12 @@ class Kinds(NamedTuple):
     @classmethod
     def of(cls, columns: ColumnSet) -> "Kinds":
         arrays: Any = (getattr(columns, name) for name in cls._fields[:-1])
-        return cls._make([*arrays, columns.study.conditioned])
+        found, ordered = (
+            cls._make([*arrays, columns.study.conditioned]),
+            columns.ordered.copy(),
+        )
+        ordered[list(columns.study.by_levels)] = False
+        return found._replace(ordered=ordered)
 
 
 class Candidate(NamedTuple):

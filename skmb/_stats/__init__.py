@@ -20,10 +20,12 @@ from skmb._stats._binning._even import most_even_starts
 from skmb._stats._binning._mdlp import mdlp_starts
 from skmb._stats._binning._optimal import most_informative_starts
 from skmb._stats._binning._quantiles import quantile_bins
+from skmb._stats._binning._significance import log_p_of_cuts, log_p_of_levels
 from skmb._stats._binning._tables import (
     bin_sums,
     class_bits,
     class_terms,
+    divergences,
     mean_bits,
     weights_of_evidence,
 )
@@ -86,12 +88,15 @@ __all__ = [
     "cumulant_ratios",
     "degrees_of_freedom",
     "distinct",
+    "divergences",
     "edges_at",
     "gram_schmidt",
     "in_lines",
     "is_binned",
     "level_terms",
+    "log_p_of_cuts",
     "log_p_of_dependence",
+    "log_p_of_levels",
     "log_tail",
     "log_tail_of_all",
     "log_tail_of_any",

@@ -45,7 +45,9 @@ class Variable:
         return cls(
             codes.astype(np.int32),
             np.bincount(codes, columns.row_weights),
-            values if columns.ordered[feature] else None,
+            values
+            if columns.ordered[feature] and feature not in columns.study.by_levels
+            else None,
             np.isnan(levels),
             discrete,
             np.ones(len(codes), bool) if intervened is None else ~intervened,

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -11,13 +12,20 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skmb._columns import Table, check_target, warn_of_other_order
+from skmb._columns import Column, Table, check_target, warn_of_other_order
 from skmb._dask import DaskTable
 from skmb._estimator import Estimator
 from skmb._input import check_any_table, read_any_table, stays_lazy
 from skmb._sklearn import Interval, StrOptions, fit_context, requested_output
 from skmb.discretization._codes import Bins, check_numbers
-from skmb.discretization._response import Classes, Response, response_of
+from skmb.discretization._counts import count, recount
+from skmb.discretization._groups import Grouping, Groups
+from skmb.discretization._response import (
+    Classes,
+    Response,
+    response_of,
+    response_with_event,
+)
 from skmb.discretization._sample import ByColumn, DaskSample, MemorySample, Sample
 from skmb.exceptions import InputWarning
 
@@ -43,6 +51,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     _special: Mapping[int, np.ndarray] = {}
     _statistics: Mapping[int, dict[str, np.ndarray]] = {}
     _event: str | None = None
+    _groups: Mapping[int, Grouping] = {}
 
     def _positions(self, table: Table) -> list[int]:
         """Return the columns to cut."""
@@ -51,6 +60,10 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     def _place_edges(self, sample: Sample, response: Response) -> ByColumn:
         """Return the edges, outer ones included, of each column to cut."""
         raise NotImplementedError
+
+    def _group_levels(self, sample: Sample, response: Response) -> dict[int, Grouping]:
+        """Return the groups of each column of labels."""
+        return {}
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -68,7 +81,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             read. Of two classes, the event is the later one: in the order of an
             ordered categorical, and otherwise in sorted order.
         sample_weight : array-like of shape (n_samples,), default=None
-            How many times each row counts.
+            How many times each row counts, unless ``weight_type`` says otherwise.
 
         Returns
         -------
@@ -77,39 +90,47 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """
         table = check_any_table(self, X, reset=True)
         warn_of_other_order(table, y=y, sample_weight=sample_weight)
-        special = _special_values(self.special_values, table, self._positions(table))
-        sample = self._read_sample(table, special, y, sample_weight)
+        positions = self._positions(table)
+        labelled = [j for j in positions if holds_labels(table.column(j))]
+        numeric = [j for j in positions if j not in labelled]
+        special = _special_values(self.special_values, table, numeric)
+        sample = self._read_sample(table, special, labelled, y, sample_weight)
         response = response_of(sample.target, getattr(self, "target_type", "auto"))
         if self.encode == "woe":
             _check_two_classes(response)
-        edges = self._place_edges(sample, response)
-        statistics = map(response.describe, sample.sums(edges, response))
-        self._special, self._event = special, response.event
-        self._statistics = dict(zip(edges, statistics, strict=True))
+        edges, groups = (
+            self._place_edges(sample, response),
+            self._group_levels(sample, response),
+        )
+        self._special, self._event, self._groups = special, response.event, groups
         self.bin_edges_ = np.empty(table.shape[1], object)
         for position in range(table.shape[1]):
             self.bin_edges_[position] = edges.get(position, np.empty(0))
         self.n_bins_ = np.array([len(edges[1:]) for edges in self.bin_edges_])
+        self.n_bins_[[*groups]] = [len(levels) for levels, _ in groups.values()]
+        self._statistics = count(self._bins(), sample, response)
+        if hasattr(self, "weight_type"):
+            self.weight_type_ = sample.weighing.weight_type
         return self
 
     def _read_sample(
-        self, table: Table, special: ByColumn, y: Any, weights: Any
+        self, table: Table, special: ByColumn, labelled: list[int], y: Any, weights: Any
     ) -> Sample:
-        kind: Any = DaskSample if isinstance(table, DaskTable) else MemorySample
+        kind = partial(_kind_of_sample(table), self, table, special, labelled)
         needs_y = self.encode == "woe" or get_tags(self).target_tags.required
         if y is None and needs_y:
             check_target(self, y, 0)
         if needs_y:
-            return kind(self, table, special, y, weights)
+            return kind(y, weights)
         # A Pipeline hands every step its y, which may be of any kind.
         if y is None or _has_several_columns(y):
-            return kind(self, table, special, None, weights)
+            return kind(None, weights)
         try:
-            return kind(self, table, special, y, weights)
+            return kind(y, weights)
         except (TypeError, ValueError) as error:
             fault = str(error)
         # If the fault was not in y, this raises it again.
-        sample = kind(self, table, special, None, weights)
+        sample = kind(None, weights)
         warnings.warn(
             f"{type(self).__name__} cannot use y, so report() will say nothing about "
             f"it. The bins are not affected. {fault}",
@@ -178,42 +199,71 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             check_any_table(self, X, reset=False)
         return table.export(requested_output(self), recoders)
 
-    def report(self) -> pd.DataFrame:
-        """Give the bounds of each bin, and what the fitted rows put in it.
+    def report(
+        self, X: Any = None, y: Any = None, sample_weight: Any = None
+    ) -> pd.DataFrame:
+        """Give the bounds of each bin, and what the fitted rows or new ones put in it.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or table, default=None
+            Rows to count in the fitted bins. None means those of `fit`.
+        y : array-like of shape (n_samples,), default=None
+            The target of these rows.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Their weights.
 
         Returns
         -------
         pandas.DataFrame
             Indexed by feature, with a row for each bin, special value and for missing
             values. It has the columns ``bin``, ``code``, ``lower``, ``upper``,
-            ``rows`` and ``share``. A y adds ``bits``, and ``event_rate`` and ``woe``
-            or ``mean``. See :ref:`bin-table`.
+            ``rows`` and ``share``. A y adds ``bits``, and ``event_rate``, ``woe`` and
+            ``iv``, or ``mean``. An X adds ``psi``. See :ref:`bin-table`.
         """
-        columns = self._bins().values()
-        parts = [bins.report() for bins in columns]
+        columns = self._bins()
+        if X is not None:
+            columns = recount(columns, *self._read_new(X, y, sample_weight))
+        elif y is not None or sample_weight is not None:
+            raise ValueError("report() got y or sample_weight without X. Pass X too.")
+        parts = [bins.report() for bins in columns.values()]
         if not parts:
             names = list(Bins(None, np.zeros(2), np.empty(0), {}).report())
             return pd.DataFrame(columns=names).rename_axis("feature")
-        labels = [bins.label for bins in columns for _ in bins.codes]
+        labels = [bins.label for bins in columns.values() for _ in bins.codes]
         return pd.DataFrame(
             {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
             pd.Index(labels, name="feature"),
         )
 
+    def _read_new(self, X: Any, y: Any, weights: Any) -> tuple[Sample, Response]:
+        table, bins = check_any_table(self, X, reset=False), self._bins()
+        warn_of_other_order(table, y=y, sample_weight=weights)
+        special = {j: own.special for j, own in bins.items() if j not in self._groups}
+        for j in special:
+            check_numbers(table.column(j), table.label(j))
+        sample = _kind_of_sample(table)(
+            self, table, special, [*self._groups], y, weights
+        )
+        if sample.target and self._event is not None:
+            return sample, response_with_event(sample.target, self._event)
+        return sample, response_of(sample.target, getattr(self, "target_type", "auto"))
+
     def _bins(self) -> dict[int, Bins]:
         """Return the bins of each column that is cut."""
         check_is_fitted(self, "bin_edges_")
         labels = getattr(self, "feature_names_in_", range(self.n_features_in_))
-        return {
-            j: Bins(
-                labels[j],
-                edges,
+        found: dict[int, Bins] = {}
+        for j, edges in enumerate(self.bin_edges_):
+            special, counted = (
                 self._special.get(j, np.empty(0)),
                 self._statistics.get(j, {}),
             )
-            for j, edges in enumerate(self.bin_edges_)
-            if len(edges)
-        }
+            if j in self._groups:
+                found[j] = Groups(labels[j], edges, special, counted, *self._groups[j])
+            elif len(edges):
+                found[j] = Bins(labels[j], edges, special, counted)
+        return found
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -247,6 +297,15 @@ def by_position(
             )
         lists[position] = values
     return lists
+
+
+def holds_labels(column: Column) -> bool:
+    # On Dask a column has its kind and no rows.
+    return column.kind == "label" and not (column.blank and len(column.values))
+
+
+def _kind_of_sample(table: Table) -> Any:
+    return DaskSample if isinstance(table, DaskTable) else MemorySample
 
 
 def _has_several_columns(y: Any) -> bool:

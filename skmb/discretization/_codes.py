@@ -17,7 +17,8 @@ def check_numbers(column: Column, label: Hashable) -> Column:
         held = "dates or durations" if column.kind == "time" else "text or categories"
         raise ValueError(
             f"Column {label!r} holds {held}, and only numbers can be cut into bins. "
-            "Convert it to numbers, or leave it out of the columns to cut."
+            "Convert it to numbers, or leave it out of the columns to cut. "
+            "OptimalDiscretizer can group the levels of text and categories."
         )
     return column
 
@@ -90,16 +91,26 @@ class Bins:
         """Return the columns of the report, with a row for each of `codes`."""
         codes = self.codes
         found = {name: values[codes] for name, values in self.statistics.items()}
-        rows = found.pop("rows", np.full(len(codes), np.nan))
+        rows, (lower, upper) = (
+            found.pop("rows", np.full(len(codes), np.nan)),
+            self._bounds,
+        )
         return {
             "bin": [*self.names, "missing"],
             "code": codes,
-            "lower": np.concatenate([self.edges[:-1], self.special, [np.nan]]),
-            "upper": np.concatenate([self.edges[1:], self.special, [np.nan]]),
+            "lower": lower,
+            "upper": upper,
             "rows": rows,
             "share": rows / rows.sum(),
             **found,
         }
+
+    @property
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        rest = self.special, [np.nan]
+        return np.concatenate([self.edges[:-1], *rest]), np.concatenate(
+            [self.edges[1:], *rest]
+        )
 
     @property
     def _points(self) -> np.ndarray:

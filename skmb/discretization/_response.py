@@ -10,6 +10,7 @@ from skmb._columns import MAX_DISCRETE_VALUES, Column
 from skmb._stats import (
     class_bits,
     class_terms,
+    divergences,
     mean_bits,
     weights_of_evidence,
 )
@@ -39,6 +40,23 @@ class Target(NamedTuple):
         """What one row weighs: 1, unless the weights are too small to be repeats."""
         return min(1.0, self.counts.sum() / self.n_rows)
 
+    @property
+    def are_codes(self) -> bool:
+        """Whether the numbers are whole and leave none out, as codes of classes do."""
+        levels = self.levels.astype(float)
+        return bool((levels == levels.round()).all() and (np.diff(levels) == 1).all())
+
+    @property
+    def cumulants(self) -> tuple[float, float]:
+        """The skewness and the excess kurtosis of the numbers, or else of the ranks."""
+        z = self.levels.astype(float) if self.ordered else np.arange(len(self.levels))
+        z = z - np.average(z, weights=self.counts)
+        z = z / (np.abs(z).max() or 1)
+        second, third, fourth = (
+            np.average(z**k, weights=self.counts) for k in (2, 3, 4)
+        )
+        return (third / second**1.5, fourth / second**2 - 3) if second else (0.0, 0.0)
+
 
 class Response:
     """Without y, there are only rows to count."""
@@ -52,9 +70,19 @@ class Response:
         """Return a matrix with what each row adds to the sums of its bin."""
         return weights[:, None]
 
-    def describe(self, sums: Any) -> dict[str, np.ndarray]:
-        """Return columns of the report, from the sums of all bins of one feature."""
-        return {"rows": sums[:, 0]}
+    def weights(self, sums: Any) -> np.ndarray:
+        return sums[:, 0]
+
+    def describe(self, sums: Any, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """Return what the sums of one feature's bins, of so many `rows`, say about y."""
+        return {}
+
+
+class RealRows(Response):
+    """Counts the rows, whatever they weigh."""
+
+    def terms(self, y: Any, weights: np.ndarray) -> Any:
+        return np.ones((len(weights), 1))
 
 
 @dataclass(frozen=True)
@@ -63,10 +91,7 @@ class Classes(Response):
 
     target: Target
     of_level: np.ndarray
-
-    @property
-    def n_classes(self) -> int:
-        return int(self.of_level.max()) + 1
+    n_classes: int
 
     @property
     def event(self) -> str | None:
@@ -77,16 +102,20 @@ class Classes(Response):
     def terms(self, y: Column, weights: np.ndarray) -> Any:
         return class_terms(self.of_level[self.target.ranks(y)], self.n_classes, weights)
 
-    def describe(self, sums: Any) -> dict[str, np.ndarray]:
-        rows, bits = sums.sum(axis=1), class_bits(sums)
+    def weights(self, sums: Any) -> np.ndarray:
+        return sums.sum(axis=1)
+
+    def describe(self, sums: Any, rows: np.ndarray) -> dict[str, np.ndarray]:
+        weights, bits = self.weights(sums), class_bits(sums)
         if self.n_classes == 2:
-            rate = _per_row(sums[:, 1], rows)
-            woe = weights_of_evidence(sums, self.target.row_weight)
-            return {"rows": rows, "event_rate": rate, "woe": woe, "bits": bits}
+            woe = weights_of_evidence(sums, rows)
+            others, events = (sums / np.maximum(sums.sum(axis=0), 1e-300)).T
+            rate, iv = _per_row(sums[:, 1], weights), divergences(events, others, woe)
+            return {"event_rate": rate, "woe": woe, "iv": iv, "bits": bits}
         if self.target.kind == "number":
-            mean = _per_row(sums @ self.target.levels.astype(np.float64), rows)
-            return {"rows": rows, "mean": mean, "bits": bits}
-        return {"rows": rows, "bits": bits}
+            mean = _per_row(sums @ self.target.levels.astype(np.float64), weights)
+            return {"mean": mean, "bits": bits}
+        return {"bits": bits}
 
 
 class Quantity(Response):
@@ -107,12 +136,12 @@ class Quantity(Response):
         standard = (y.floats() - self._center) / self._scale
         return np.array([weights, weights * standard, weights * standard**2]).T
 
-    def describe(self, sums: np.ndarray) -> dict[str, np.ndarray]:
-        rows, bits = sums[:, 0], mean_bits(*sums.T)
+    def describe(self, sums: np.ndarray, rows: np.ndarray) -> dict[str, np.ndarray]:
+        bits = mean_bits(*sums.T)
         if not self._has_mean:
-            return {"rows": rows, "bits": bits}
-        mean = self._center + self._scale * _per_row(sums[:, 1], rows)
-        return {"rows": rows, "mean": mean, "bits": bits}
+            return {"bits": bits}
+        mean = self._center + self._scale * _per_row(sums[:, 1], sums[:, 0])
+        return {"mean": mean, "bits": bits}
 
 
 def response_of(target: Target | None, target_type: str) -> Response:
@@ -123,17 +152,31 @@ def response_of(target: Target | None, target_type: str) -> Response:
             'target_type="continuous" needs numbers, but y holds labels. Convert '
             'y, or use target_type="discrete".'
         )
-    many = target.ordered and len(target.levels) > MAX_DISCRETE_VALUES
-    if target_type == "continuous" or (target_type == "auto" and many):
+    n = len(target.levels)
+    amounts = (
+        target.ordered and n > 2 and (n > MAX_DISCRETE_VALUES or not target.are_codes)
+    )
+    if target_type == "continuous" or (target_type == "auto" and amounts):
         return Quantity(target)
     if target.ranked:
-        return Classes(target, np.arange(len(target.levels)))
+        return Classes(target, np.arange(n), n)
     # Sorted, as scikit-learn's classifiers have them.
     try:
         order = target.levels.argsort()
     except TypeError:
         order = target.levels.astype(str).argsort()
-    return Classes(target, order.argsort())
+    return Classes(target, order.argsort(), n)
+
+
+def response_with_event(target: Target, event: str) -> Response:
+    """Return the two classes of new rows, of which one may not occur."""
+    names = [str(level) for level in target.levels]
+    if len({*names, event}) > 2:
+        raise ValueError(
+            f"y holds {names[:5]}, but the bins were fitted to two classes, with the "
+            f"event {event!r}. Code y as in fit."
+        )
+    return Classes(target, 1 * np.equal(names, event), 2)
 
 
 def _per_row(sums: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -1,13 +1,22 @@
 """The rows that a discretizer is fitted on, in memory or in partitions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from skmb._columns import Column, Table, check_target, own_floats, read_weights
+from skmb._columns import (
+    Column,
+    Table,
+    check_target,
+    label_order,
+    own_floats,
+    read_weights,
+)
 from skmb._dask import (
     DaskTable,
     Rows,
@@ -25,7 +34,9 @@ from skmb._stats import (
     is_binned,
 )
 from skmb._threads import add_up
+from skmb.discretization._groups import levels_of
 from skmb.discretization._response import Response, Target
+from skmb.discretization._weighing import Weighing, weigh_in_memory, weigh_partitions
 
 _LEAST_TALLY = 2048
 _VALUES_A_BIN = 64
@@ -34,13 +45,50 @@ ByColumn = dict[int, np.ndarray]
 _Columns = Iterator[tuple[int, np.ndarray, Any]]
 
 
+class LevelSums(NamedTuple):
+    levels: pd.Index
+    sums: np.ndarray
+    """A row for each level, and a last one for missing values."""
+
+    @classmethod
+    def of(cls, column: Column, terms: Any) -> "LevelSums":
+        levels, codes = levels_of(column)
+        sums = bin_sums(codes, len(levels) + 1, terms)
+        index = pd.Index(levels, dtype=object, tupleize_cols=False)
+        return cls(index, sums.toarray() if sparse.issparse(sums) else sums)
+
+    @classmethod
+    def merge(cls, parts: Sequence["LevelSums"]) -> "LevelSums":
+        codes, levels = (
+            parts[0].levels.append([p.levels for p in parts[1:]]).factorize()
+        )
+        sums = np.zeros((len(levels) + 1, parts[0].sums.shape[1]))
+        np.add.at(sums, codes, np.vstack([part.sums[:-1] for part in parts]))
+        sums[-1] = sum(part.sums[-1] for part in parts)
+        return cls(levels, sums)
+
+    def in_order(self) -> "LevelSums":
+        order = label_order(self.levels)
+        return LevelSums(self.levels[order], self.sums[np.append(order, -1)])
+
+
 class Sample(ABC):
     """What a rule for placing edges may ask of the rows, wherever they are."""
 
     table: Table
     special: ByColumn
     """The special values of each column to cut."""
+    labelled: list[int]
+    """The columns whose levels are to be grouped."""
     target: Target | None
+    weighing = Weighing()
+
+    @property
+    def evidence(self) -> float:
+        """The independent rows that a unit of weight is worth."""
+        if self.target is None or self.weighing.n_independent is None:
+            return 1.0
+        return self.weighing.n_independent / self.target.counts.sum()
 
     @abstractmethod
     def tallies(self, n_bins: int = 0) -> _Columns:
@@ -62,15 +110,26 @@ class Sample(ABC):
     def sums(self, edges: ByColumn, response: Response) -> list[Any]:
         """Return a table of sums for `response`, indexed by code, for each column."""
 
+    @abstractmethod
+    def level_sums(self, response: Response) -> dict[int, LevelSums]:
+        """Return the sums for `response` of each of the `labelled` columns."""
+
 
 class MemorySample(Sample):
     """Rows in memory, read one column at a time."""
 
     def __init__(
-        self, estimator: Any, table: Table, special: ByColumn, y: Any, weights: Any
+        self,
+        estimator: Any,
+        table: Table,
+        special: ByColumn,
+        labelled: list[int],
+        y: Any,
+        weights: Any,
     ) -> None:
-        self.table, self.special = table, special
-        self._weights, self._used = read_weights(weights, table.shape[0]), slice(None)
+        self.table, self.special, self.labelled = table, special, labelled
+        weights = read_weights(weights, table.shape[0])
+        self._weights, self._used = weights, slice(None)
         if self._weights is not None:
             if not self._weights.any():
                 raise ValueError(
@@ -95,6 +154,9 @@ class MemorySample(Sample):
                 column.ranked,
                 ranks,
             )
+            if asked := getattr(estimator, "weight_type", None):
+                features = [*special, *labelled]
+                self.weighing = weigh_in_memory(asked, table, features, target, weights)
 
     def tallies(self, n_bins: int = 0) -> _Columns:
         for j, special in self.special.items():
@@ -120,6 +182,14 @@ class MemorySample(Sample):
         terms = _terms(response, self._y, self._weights, self._n_rows)
         return [_sums(self._floats(j), edges[j], self.special[j], terms) for j in edges]
 
+    def level_sums(self, response: Response) -> dict[int, LevelSums]:
+        terms = _terms(response, self._y, self._weights, self._n_rows)
+        columns = (self.table.column(j).take(self._used) for j in self.labelled)
+        return {
+            j: LevelSums.of(c, terms)
+            for j, c in zip(self.labelled, columns, strict=True)
+        }
+
     def _floats(self, position: int) -> np.ndarray:
         return own_floats(self.table.column(position))[self._used]
 
@@ -128,9 +198,16 @@ class DaskSample(Sample):
     """Each method takes one pass over the partitions, and `profiles` two."""
 
     def __init__(
-        self, estimator: Any, table: DaskTable, special: ByColumn, y: Any, weights: Any
+        self,
+        estimator: Any,
+        table: DaskTable,
+        special: ByColumn,
+        labelled: list[int],
+        y: Any,
+        weights: Any,
     ) -> None:
-        self.table, self.special, self.target = table, special, None
+        self.table, self.special, self.labelled = table, special, labelled
+        self.target = None
         target = None if y is None else _single(read_target(estimator, y))
         self._rows = pair_rows(table, target, weights)
         if target is not None:
@@ -139,6 +216,9 @@ class DaskSample(Sample):
             self.target = Target(
                 *found.tally[:2], n_rows, found.kind, found.ranked, found.ranks
             )
+            if asked := getattr(estimator, "weight_type", None):
+                given = table, [*special, *labelled], target, weights, n_rows
+                self.weighing = weigh_partitions(asked, *given)
 
     def tallies(self, n_bins: int = 0) -> _Columns:
         size = max(_LEAST_TALLY, _VALUES_A_BIN * n_bins)
@@ -155,6 +235,17 @@ class DaskSample(Sample):
     def sums(self, edges: ByColumn, response: Response) -> list[Any]:
         sums = self._rows.map(_own_sums, edges, self.special, response)
         return list(sums.reduce(add_up))
+
+    def level_sums(self, response: Response) -> dict[int, LevelSums]:
+        if not self.labelled:
+            return {}
+        found = self._rows.map(_own_level_sums, self.labelled, response).reduce(
+            _merge_level_sums
+        )
+        return {
+            j: own if self.table.column(j).ranked else own.in_order()
+            for j, own in zip(self.labelled, found, strict=True)
+        }
 
 
 def _single(target: Table) -> Table:
@@ -201,8 +292,23 @@ def _edge_values(special: ByColumn, rows: Rows) -> Iterator[tuple[np.ndarray, An
 def _own_sums(
     edges: ByColumn, special: ByColumn, response: Response, rows: Rows
 ) -> tuple[Any, ...]:
-    y = None if rows.target is None else rows.target.column(0)
-    terms = _terms(response, y, rows.weights, rows.table.shape[0])
+    terms = _own_terms(response, rows)
     return tuple(
         _sums(own_floats(rows.column(j)), edges[j], special[j], terms) for j in edges
     )
+
+
+def _own_terms(response: Response, rows: Rows) -> Any:
+    y = None if rows.target is None else rows.target.column(0)
+    return _terms(response, y, rows.weights, rows.table.shape[0])
+
+
+def _own_level_sums(
+    labelled: list[int], response: Response, rows: Rows
+) -> list[LevelSums]:
+    terms = _own_terms(response, rows)
+    return [LevelSums.of(rows.column(j), terms) for j in labelled]
+
+
+def _merge_level_sums(found: list[list[LevelSums]]) -> list[LevelSums]:
+    return [LevelSums.merge(parts) for parts in zip(*found, strict=True)]

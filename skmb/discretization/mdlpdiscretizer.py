@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils import Tags
 
-from skmb._columns import check_total_weight
+from skmb._columns import WEIGHT_TYPES
+from skmb._sklearn import StrOptions
 from skmb._stats import edges_at, mdlp_starts, most_even_starts
 from skmb.discretization._base import (
     SHARED_CONSTRAINTS,
@@ -34,7 +35,9 @@ class MDLPDiscretizer(BaseDiscretizer):
         through.
     target_type : {"auto", "discrete", "continuous"}, default="auto"
         A continuous y is first cut into 5 bins of equal frequency. "auto" takes
-        numbers with more than 32 distinct values as continuous.
+        numbers as continuous, but for two values, or up to 32 whole ones in a row.
+    weight_type : {"auto", "repeats", "importance"}, default="auto"
+        What ``sample_weight`` means, as on the selectors; see :ref:`weights`.
     special_values : list of numbers, or dict, default=None
         Values that stand for something else, such as 999 for "not stated": one list
         for all columns, or a list for each of some. Each gets a code of its own, -2,
@@ -50,6 +53,8 @@ class MDLPDiscretizer(BaseDiscretizer):
     n_bins_ : ndarray of shape (n_features,)
         Each column's number of bins; 0 for a column that is not cut. With more than
         32, give a selector that follows ``discrete_features=True``.
+    weight_type_ : str
+        "repeats" or "importance".
     n_features_in_ : int
         Number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -78,6 +83,7 @@ class MDLPDiscretizer(BaseDiscretizer):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **SHARED_CONSTRAINTS,
         "variables": VARIABLES_CONSTRAINT,
+        "weight_type": [StrOptions(WEIGHT_TYPES)],
         "target_type": TARGET_TYPE_CONSTRAINT,
     }
 
@@ -86,24 +92,26 @@ class MDLPDiscretizer(BaseDiscretizer):
         *,
         variables: Any = None,
         target_type: str = "auto",
+        weight_type: str = "auto",
         special_values: Any = None,
         encode: str = "ordinal",
     ) -> None:
         self.variables = variables
         self.target_type = target_type
+        self.weight_type = weight_type
         self.special_values = special_values
         self.encode = encode
 
     def _place_edges(self, sample: Sample, response: Response) -> ByColumn:
         target = sample.target
         assert target is not None
-        check_total_weight(target.counts.sum(), target.n_rows)
         if isinstance(response, Quantity):
             starts = most_even_starts(target.counts, N_TARGET_BINS)
             ranks = np.arange(len(target.counts))
-            response = Classes(target, np.searchsorted(starts, ranks, side="right"))
+            classes = np.searchsorted(starts, ranks, side="right")
+            response = Classes(target, classes, len(starts) + 1)
         return {
-            position: edges_at(mdlp_starts(counts[1:-1]), values)
+            position: edges_at(mdlp_starts(counts[1:-1] * sample.evidence), values)
             for position, values, counts in sample.profiles(response)
         }
 

@@ -1,35 +1,49 @@
 """The edges that keep the most information about the target, within bounds."""
 
-from numbers import Integral
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
+import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
 
+from skmb._columns import WEIGHT_TYPES, Table
 from skmb._sklearn import Interval, RealNotInt, StrOptions
-from skmb._stats import edges_at, most_informative_starts
+from skmb._stats import edges_at
 from skmb.discretization._base import (
     SHARED_CONSTRAINTS,
     TARGET_TYPE_CONSTRAINT,
     VARIABLES_CONSTRAINT,
     BaseDiscretizer,
+    holds_labels,
+    positions_to_cut,
 )
-from skmb.discretization._response import Classes, Quantity, Response
+from skmb.discretization._groups import Grouping
+from skmb.discretization._response import Classes, Quantity, RealRows, Response
 from skmb.discretization._sample import ByColumn, Sample
+from skmb.discretization._search import Search
 
 # The search holds a number for each class at each distinct value of a column.
 _MOST_CLASSES = 1000
-_TRENDS = {None: (), "increasing": (1,), "decreasing": (-1,), "auto": (1, -1)}
+_TRENDS = {
+    None: (),
+    "auto": ("increasing", "decreasing"),
+    **{name: (name,) for name in ("increasing", "decreasing", "peak", "valley")},
+}
+# The chance that any column of noise is cut.
+_ALPHA = 0.1
 
 
 class OptimalDiscretizer(BaseDiscretizer):
-    """Cut each numeric column into the bins that keep the most information about y.
+    """Cut each column into the bins that keep the most information about y.
 
     For classes that is their mutual information with the bins, and for a quantity the
     variance that the bins' means explain. The search is exact for a column with up to
     128 distinct values. Otherwise it is exact over 128 quantiles and the splits of a
-    decision tree. Since the bins have seen y, even noise looks relevant in them: select
-    columns before this step, not after it. Read more in :doc:`/guide/discretize`.
+    decision tree. The levels of text and categories can be grouped too. A column that
+    says no more than noise would stays one bin. Read more in :doc:`/guide/discretize`.
 
     Parameters
     ----------
@@ -38,17 +52,28 @@ class OptimalDiscretizer(BaseDiscretizer):
     min_bin_size : float or int, default=0.05
         The least size of a bin: a share of all rows if a float, and a number of rows
         if an int. A column that cannot fill two such bins gets one.
-    monotonic : {"increasing", "decreasing", "auto"}, default=None
-        How the event rate, or the mean of y, must move from bin to bin. "auto" takes
-        the direction that keeps more, for each column. y must be continuous or have
-        two classes. The event is the later one: in the order of an ordered
-        categorical, and otherwise in sorted order.
-    variables : names or positions, default=None
+    alpha : float, "auto" or None, default="auto"
+        A column is cut only if that says more about y than the same search finds in
+        noise, at this level. "auto" is 0.1 over the number of columns to cut. None
+        always cuts, and a selector that follows then takes noise for evidence.
+    monotonic : str or dict, default=None
+        How the event rate, or the mean of y, must move from bin to bin: "increasing",
+        "decreasing", "auto" for the better of these two, "peak" or "valley". A dict
+        gives one for each of some columns. y must be continuous or have two classes.
+        The event is the later one: in the order of an ordered categorical, and
+        otherwise in sorted order.
+    variables : names, positions or "all", default=None
         Columns to cut; by default every numeric one except booleans. The others pass
-        through.
+        through. The levels of text and categories are grouped within the same bounds,
+        and ordered ones keep their order. Those of under 10 rows are pooled, and
+        unseen ones go to that pool.
     target_type : {"auto", "discrete", "continuous"}, default="auto"
-        "auto" takes numbers with more than 32 distinct values as continuous. A
-        discrete y may have up to 1,000 classes.
+        "auto" takes numbers as continuous, but for two values, or up to 32 whole ones
+        in a row. Those may be codes or amounts, so each column takes the reading about
+        which it says more. A discrete y may have up to 1,000 classes.
+    weight_type : {"auto", "repeats", "importance"}, default="auto"
+        What ``sample_weight`` means, as on the selectors; see :ref:`weights`.
+        Importance weights are no rows, for `min_bin_size` as an int or in the report.
     special_values : list of numbers, or dict, default=None
         Values that stand for something else, such as 999 for "not stated": one list
         for all columns, or a list for each of some. Each gets a code of its own, -2,
@@ -60,9 +85,13 @@ class OptimalDiscretizer(BaseDiscretizer):
     Attributes
     ----------
     bin_edges_ : ndarray of shape (n_features,)
-        Each column's array of edges; empty for a column that is not cut.
+        Each column's array of edges; empty for one that is not cut, or is grouped.
     n_bins_ : ndarray of shape (n_features,)
         Each column's number of bins; 0 for a column that is not cut.
+    groups_ : dict
+        For each column of text or categories, the levels of each of its bins.
+    weight_type_ : str
+        "repeats" or "importance".
     n_features_in_ : int
         Number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
@@ -101,7 +130,9 @@ class OptimalDiscretizer(BaseDiscretizer):
             Interval(RealNotInt, 0, 1, closed="both"),
             Interval(Integral, 0, None, closed="left"),
         ],
-        "monotonic": [StrOptions({"increasing", "decreasing", "auto"}), None],
+        "alpha": [Interval(Real, 0, 1, closed="right"), StrOptions({"auto"}), None],
+        "monotonic": [StrOptions({*filter(None, _TRENDS)}), Mapping, None],
+        "weight_type": [StrOptions(WEIGHT_TYPES)],
         "variables": VARIABLES_CONSTRAINT,
         "target_type": TARGET_TYPE_CONSTRAINT,
     }
@@ -111,22 +142,81 @@ class OptimalDiscretizer(BaseDiscretizer):
         max_bins: int = 6,
         *,
         min_bin_size: float = 0.05,
-        monotonic: str | None = None,
+        alpha: float | str | None = "auto",
+        monotonic: str | Mapping[Any, str | None] | None = None,
         variables: Any = None,
         target_type: str = "auto",
+        weight_type: str = "auto",
         special_values: Any = None,
         encode: str = "ordinal",
     ) -> None:
         self.max_bins = max_bins
         self.min_bin_size = min_bin_size
+        self.alpha = alpha
         self.monotonic = monotonic
         self.variables = variables
         self.target_type = target_type
+        self.weight_type = weight_type
         self.special_values = special_values
         self.encode = encode
 
+    @property
+    def groups_(self) -> dict[Any, list[list[Any]]]:
+        bins = self._bins()
+        return {bins[j].label: levels for j, (levels, _) in self._groups.items()}
+
+    def _positions(self, table: Table) -> list[int]:
+        chosen = self.variables
+        if chosen is None:
+            return super()._positions(table)
+        if isinstance(chosen, str) and chosen == "all" and "all" not in table.labels:
+            chosen = range(table.shape[1])
+        positions = table.positions(chosen, "variables")
+        others = [j for j in positions if not holds_labels(table.column(j))]
+        positions_to_cut(table, others, "variables")
+        return positions
+
     def _place_edges(self, sample: Sample, response: Response) -> ByColumn:
-        assert sample.target is not None
+        search, trends, edges = self._search(sample, response), self._trends(sample), {}
+        real = sample.profiles(RealRows(), short=True) if search.by_rows else None
+        for position, values, sums in sample.profiles(response, short=True):
+            rows = _with_infinities(next(real)[2])[:, 0] if real else None
+            starts = search.starts(_with_infinities(sums), rows, trends[position])
+            edges[position] = edges_at(starts, values, short=True)
+        return edges
+
+    def _group_levels(self, sample: Sample, response: Response) -> dict[int, Grouping]:
+        search, trends, found = self._search(sample, response), self._trends(sample), {}
+        real = {} if sample.weighing.counts_rows else sample.level_sums(RealRows())
+        for j, (levels, sums) in sample.level_sums(response).items():
+            rows = real[j].sums[:, 0] if real else response.weights(sums)
+            ranked = sample.table.column(j).ranked
+            found[j] = search.groups(levels, sums[:-1], rows[:-1], ranked, trends[j])
+        return found
+
+    def _trends(self, sample: Sample) -> dict[int, Sequence[str]]:
+        table, positions = sample.table, [*sample.special, *sample.labelled]
+        if not isinstance(self.monotonic, Mapping):
+            return dict.fromkeys(positions, _TRENDS[self.monotonic])
+        found: dict[int, Sequence[str]] = dict.fromkeys(positions, ())
+        for column, trend in self.monotonic.items():
+            (j,) = table.positions([column], "monotonic")
+            if not isinstance(trend, str | None) or trend not in _TRENDS:
+                fault = f"Its trend must be one of {[*_TRENDS]}, not {trend!r}."
+            elif j not in found:
+                fault = "It is not cut: add it to variables, or leave it out here."
+            elif trend and j in sample.labelled and not table.column(j).ranked:
+                fault = "Its levels have no order: make it an ordered categorical."
+            else:
+                found[j] = _TRENDS[trend]
+                continue
+            raise ValueError(f"monotonic names the column {table.label(j)!r}. {fault}")
+        return found
+
+    def _search(self, sample: Sample, response: Response) -> Search:
+        target = sample.target
+        assert target is not None
+        assert isinstance(response, Classes | Quantity)
         n_classes = response.n_classes if isinstance(response, Classes) else 0
         if n_classes > _MOST_CLASSES:
             raise ValueError(
@@ -142,23 +232,29 @@ class OptimalDiscretizer(BaseDiscretizer):
                 'target_type="continuous" if it is a quantity, or use monotonic=None.'
             )
         is_count = isinstance(self.min_bin_size, Integral)
-        least = self.min_bin_size * (1 if is_count else sample.target.counts.sum())
-        bounds = self.max_bins, float(least), _TRENDS[self.monotonic]
-        edges = {}
-        for position, values, sums in sample.profiles(response, short=True):
-            sums = sums.toarray() if sparse.issparse(sums) else sums
-            # The end bins hold the infinities, which so count toward the bounds.
-            sums[1] += sums[0]
-            sums[-2] += sums[-1]
-            sums = sums[1:-1]
-            if isinstance(response, Quantity):
-                starts = most_informative_starts(sums[:, 0], sums[:, 1:2], *bounds)
-            else:
-                starts = most_informative_starts(sums.sum(axis=1), sums, *bounds)
-            edges[position] = edges_at(starts, values, short=True)
-        return edges
+        n_columns = max(len(sample.special) + len(sample.labelled), 1)
+        alpha = _ALPHA / n_columns if isinstance(self.alpha, str) else self.alpha
+        ordered = target.ordered or target.ranked
+        return Search(
+            target,
+            response,
+            self.max_bins,
+            float(self.min_bin_size * (1 if is_count else target.counts.sum())),
+            is_count and not sample.weighing.counts_rows,
+            sample.evidence,
+            math.inf if alpha is None else math.log(alpha),
+            n_classes > 2 and ordered and self.target_type == "auto",
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+def _with_infinities(sums: Any) -> np.ndarray:
+    """The end bins hold the infinities, which so count toward the bounds."""
+    sums = sums.toarray() if sparse.issparse(sums) else sums
+    sums[1] += sums[0]
+    sums[-2] += sums[-1]
+    return sums[1:-1]

@@ -1,7 +1,9 @@
 """Where a discretizer cuts a column."""
 
 from collections.abc import Hashable
+from functools import partial
 from math import isqrt
+from textwrap import fill
 from typing import Any, Self
 
 import numpy as np
@@ -23,14 +25,16 @@ class BinsDisplay:
     found is drawn across each bin, and for special and missing values in a strip
     beside them. Use :meth:`from_estimator` to make one. A column with a long tail gets
     a log scale. The histogram counts each row once, while the rates and means follow
-    the ``sample_weight`` of the fit.
+    the ``sample_weight`` of the fit. Groups of levels are drawn as bars. The title has
+    the column's information value, and its stability index if X differs from the fit.
 
     Parameters
     ----------
     values : ndarray
         The column. Missing, infinite and special values are counted under the axis.
     edges : ndarray
-        The edges of its bins. The outer two are not drawn: the end bins are open.
+        The edges of its bins. The outer two are not drawn: the end bins are open. With
+        none, `values` are the codes of groups of levels.
     name : hashable
         The column's name.
     report : pandas.DataFrame, default=None
@@ -77,7 +81,13 @@ class BinsDisplay:
 
     @classmethod
     def from_estimator(
-        cls, discretizer: Any, X: Any, feature: str | int, *, ax: Axes | None = None
+        cls,
+        discretizer: Any,
+        X: Any,
+        feature: str | int,
+        *,
+        y: Any = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Draw the bins of one column.
 
@@ -89,6 +99,8 @@ class BinsDisplay:
             The same columns as in its `fit`, not yet cut.
         feature : str or int
             The column's name or position.
+        y : array-like of shape (n_samples,), default=None
+            The target of these rows, whose rates are then drawn in place of the fit's.
         ax : matplotlib Axes, default=None
             Where to draw. By default, a new figure.
 
@@ -101,14 +113,17 @@ class BinsDisplay:
         table = check_table(discretizer, X, reset=False)
         (position,) = table.positions([feature], "feature")
         edges, name = discretizer.bin_edges_[position], table.label(position)
-        if len(edges) == 0:
+        if discretizer.n_bins_[position] == 0:
             raise ValueError(
                 f"The discretizer does not cut column {name!r}. Choose one whose "
                 "n_bins_ is above 0."
             )
-        labels = getattr(discretizer, "feature_names_in_", range(table.shape[1]))
-        report = discretizer.report().loc[labels[position]]
-        values = own_floats(table.column(position))
+        bins, column = discretizer._bins()[position], table.column(position)
+        report = discretizer.report(X, y).loc[bins.label]
+        if y is None:
+            fitted = discretizer.report().loc[bins.label]
+            report = fitted.assign(psi=report["psi"].to_numpy())
+        values = own_floats(column) if len(edges) else bins.ordinal(column)
         display = cls(values, edges, name, report=report)
         display._event = discretizer._event
         return display.plot(ax)
@@ -127,11 +142,43 @@ class BinsDisplay:
             The display itself.
         """
         report = _NO_REPORT if self.report is None else self.report
+        ax = axes(ax, height=3.6)
+        self.ax_, self.figure_ = ax, ax.figure
+        self.rate_ax_: Axes | None = None
+        if len(self.edges):
+            self._draw_histogram(ax, report)
+        else:
+            self._draw_groups(ax, report)
+        ax.set_ylabel("rows")
+        for column in {"event_rate", "mean"}.intersection(report):
+            draw = (
+                partial(_draw_rates, edges=self.edges)
+                if len(self.edges)
+                else _mark_rates
+            )
+            self.rate_ax_ = draw(ax, report=report, column=column)
+            self.rate_ax_.set_ylabel(_rate_label(column, self._event), **PLAIN)
+        totals = {name: report[name].sum() for name in ("iv", "psi") if name in report}
+        shown = [
+            f"{name.upper()} {total:.3f}"
+            for name, total in totals.items()
+            if total > 1e-9
+        ]
+        ax.set_title(", ".join(shown))
+        return self
+
+    def _draw_groups(self, ax: Axes, report: pd.DataFrame) -> None:
+        sizes = [np.sum(self.values == code) for code in report["code"]]
+        ax.bar(range(len(sizes)), sizes, color=BLUE, alpha=0.6)
+        names = [fill(name, 14, max_lines=4, placeholder="…") for name in report["bin"]]
+        ax.set_xticks(range(len(sizes)), names, fontsize="small", **PLAIN)
+        ax.set_xlabel(shorten([self.name])[0], **PLAIN)
+
+    def _draw_histogram(self, ax: Axes, report: pd.DataFrame) -> None:
         values = self.values * 1.0  # Floats keep their width.
         special = report["lower"][report["code"] < MISSING_CODE].to_numpy(float)
         codes = bin_codes(values, self.edges, special)
         finite = values[np.isfinite(values) & (codes >= 0)].astype(float)
-        ax = axes(ax, height=3.6)
         skewed = _is_skewed(finite, self.edges)
         bars = _use_log_scale(ax, finite) if skewed else _bar_edges(finite)
         ax.hist(finite, bars.tolist(), color=BLUE, alpha=0.6)
@@ -145,13 +192,6 @@ class BinsDisplay:
         if n_hidden:
             label += f"; {n_hidden:,} missing or infinite"
         ax.set_xlabel(label, **PLAIN)
-        ax.set_ylabel("rows")
-        self.ax_, self.figure_ = ax, ax.figure
-        self.rate_ax_: Axes | None = None
-        for column in {"event_rate", "mean"}.intersection(report):
-            self.rate_ax_ = _draw_rates(ax, self.edges, report, column)
-            self.rate_ax_.set_ylabel(_rate_label(column, self._event), **PLAIN)
-        return self
 
 
 def _rate_label(column: str, event: str | None) -> str:
@@ -170,6 +210,12 @@ def _draw_rates(ax: Axes, edges: np.ndarray, report: pd.DataFrame, column: str) 
     if (apart := (report["code"] < 0) & (report["rows"] > 0)).any():
         places = _add_strip(ax, report["bin"][apart].tolist())
         twin.plot(places, rates[apart], "o", color=INK)
+    return twin
+
+
+def _mark_rates(ax: Axes, report: pd.DataFrame, column: str) -> Axes:
+    twin: Any = ax.twinx()
+    twin.plot(range(len(report)), report[column], "o", color=INK)
     return twin
 
 

@@ -88,6 +88,9 @@ class DaskProblem(Problem):
         )
         return replace(self, weight_type=weighing.weight_type, weighing=weighing)
 
+    def _with_encodings(self) -> Problem:
+        return self
+
     def encode(self, n_bins: int) -> tuple[Any, Any]:
         rows = pair_rows(self.table, self.target, self.weights).map(self.weighing.apply)
         declared = np.append(self.declared, self.declared_target)

@@ -38,6 +38,7 @@ from skmb._columns import (
 )
 from skmb._search import FeatureGroups
 from skmb._stats import MOST_UNPOOLED, Timeline
+from skmb.selection._encodings import fitted_to_target
 from skmb.selection._feature_groups import read_feature_groups
 
 _TARGET_TYPES = {"auto": UNDECLARED, "discrete": DISCRETE, "continuous": CONTINUOUS}
@@ -66,6 +67,8 @@ class Problem:
     time: Axis | None = None
     """That along which they were found to depend on each other."""
     asked_time: Hashable = None
+    by_levels: tuple[int, ...] = ()
+    """The features whose values were fitted to y, and so are tested as labels."""
 
     @classmethod
     def read(
@@ -105,7 +108,7 @@ class Problem:
             axes=cls._read_axes(table, selector.time),
             asked_time=selector.time,
         )
-        return problem._with_batches()._with_weight_type()
+        return problem._with_batches()._with_weight_type()._with_encodings()
 
     @staticmethod
     def _check(
@@ -150,6 +153,12 @@ class Problem:
         elif found == "importance" or weights is None or weights.max() <= 1:
             check_labels_repeat(self.target)
         return replace(self, weight_type=found, copies=copies)
+
+    def _with_encodings(self) -> "Problem":
+        features, declared = np.flatnonzero(self.judged), self.declared.copy()
+        found = fitted_to_target(self.table, features, self.target, self.weights)
+        declared[found] = DISCRETE
+        return replace(self, declared=declared, by_levels=tuple(found))
 
     def _classes(self) -> np.ndarray | None:
         """Return the class of each row, if there are weights that might go by it."""
@@ -254,7 +263,11 @@ class Problem:
                     "groups has only one group, but tests compare groups with each "
                     "other. Give several, or leave groups out if rows are independent."
                 )
-        study = replace(study, time=self.time and self.time.timeline(groups))
+        study = replace(
+            study,
+            time=self.time and self.time.timeline(groups),
+            by_levels=self.by_levels,
+        )
         return weights, replace(
             study, groups=groups, survival=self.survival, conditioned=self.conditioned
         )

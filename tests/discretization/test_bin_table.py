@@ -205,7 +205,7 @@ def test_faulty_weights_are_not_blamed_on_y():
 
 @pytest.mark.parametrize("scale", [1, 100])
 def test_times_have_bits_but_no_mean(scale):
-    days = (RISK * scale).round()
+    days = 2 * (RISK * scale).round()
     dates = pd.to_datetime(days, unit="D")
     expected = QuantileDiscretizer().fit(X, days).report().drop(columns="mean")
     pd.testing.assert_frame_equal(
@@ -281,14 +281,14 @@ def test_woe_is_that_of_the_report(discretizer):
 
 
 @pytest.mark.parametrize("scale", [1, 1e-6])
-def test_woe_of_a_bin_with_one_class_is_finite_and_ranks_last(scale):
+def test_woe_of_a_bin_with_one_class_is_finite_and_as_small_as_its_evidence(scale):
     # Three rows with no event are little evidence beside 1 event in 1,000 rows.
     x, y = np.c_[[0, 1, 1, 2, 2, 3]], [0, 0, 1, 0, 1, 1]
     fitted = ManualDiscretizer([0, 1, 2, 3, 4], encode="woe")
     fitted.fit(x, y, sample_weight=scale * np.array([3, 999, 1, 50, 50, 2]))
     woe = fitted.transform(np.c_[[0, 1, 2, 3, np.nan]]).ravel()
     assert np.isfinite(woe).all()
-    assert woe[0] <= woe[1] < woe[4] == 0 < woe[2] <= woe[3]
+    assert woe[1] < woe[0] < woe[4] == 0 < woe[3] < woe[2]
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_a_continuous_target_is_binned_by_quantiles_first():
 def test_target_type_overrides():
     x = np.repeat(np.arange(40), 50)
     assert len(cuts(x, x)) == 4
-    assert len(cuts(x, x, target_type="discrete")) == 39
+    assert len(cuts(x, x, target_type="discrete", weight_type="repeats")) == 39
     assert len(cuts(x, x // 4)) == 9
     assert len(cuts(x, x // 4, target_type="continuous")) == 4
 

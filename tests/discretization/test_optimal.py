@@ -9,7 +9,15 @@ from sklearn.tree import DecisionTreeClassifier
 
 from skmb import OptimalDiscretizer
 
-SIGNS = {None: [0], "increasing": [1], "decreasing": [-1], "auto": [1, -1]}
+# The signs of the steps before the turn, and after it.
+SIGNS = {
+    None: [(0, 0)],
+    "increasing": [(1, 1)],
+    "decreasing": [(-1, -1)],
+    "auto": [(1, 1), (-1, -1)],
+    "peak": [(1, -1)],
+    "valley": [(-1, 1)],
+}
 
 
 def loss(codes, y, weights, continuous):
@@ -27,12 +35,17 @@ def loss(codes, y, weights, continuous):
 def within_bounds(codes, y, weights, least, monotonic):
     sizes = np.bincount(codes, weights)
     steps = np.diff(np.bincount(codes, weights * y) / sizes)
-    trend = any((sign * steps >= -1e-12).all() for sign in SIGNS[monotonic])
+    trend = any(
+        (np.where(np.arange(len(steps)) < turn, *signs) * steps >= -1e-12).all()
+        for signs in SIGNS[monotonic]
+        for turn in range(len(sizes))
+    )
     return len(sizes) == 1 or (trend and sizes.min() >= least)
 
 
 def fitted_codes(x, y, weights=None, **parameters):
-    fitted = OptimalDiscretizer(**parameters).fit(np.c_[x], y, weights)
+    fitted = OptimalDiscretizer(alpha=None, weight_type="repeats", **parameters)
+    fitted.fit(np.c_[x], y, weights)
     return fitted.transform(np.c_[x]).ravel()
 
 

@@ -26,7 +26,7 @@ def links(model):
 
 @pytest.fixture(scope="module")
 def rain():
-    a, b, c = series(np.random.default_rng(0), 0.5, (3, 1000))
+    a, b = series(np.random.default_rng(0), 0.5, (2, 1000))
     river = np.roll(a, 2) + np.random.default_rng(1).normal(size=1000)
     return dated(rain=a, river=river, other=b)
 

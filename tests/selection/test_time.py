@@ -76,7 +76,8 @@ def test_several_rows_at_one_time_are_not_counted_as_many():
     X = X.assign(own=rng.normal(size=len(X)), other=rng.normal(size=len(X)))
     y = y.repeat(8) + X["own"] / 4 + rng.normal(size=len(X))
     members = IAMB().fit(X, y).blanket_
-    assert {"own", "x0"} <= set(members) and len(members) <= 3
+    assert {"own", "x0"} <= set(members)
+    assert len(members) <= 3
 
 
 @pytest.mark.parametrize(
@@ -199,7 +200,7 @@ def test_independent_rows_with_a_date_of_birth_are_taken_as_they_are(selector, o
 
 def test_series_with_no_axis_warn_and_sorted_classes_do_not():
     X, y = table(n=400, width=8)
-    with pytest.warns(InputWarning, match='time="rows".*groups'):
+    with pytest.warns(InputWarning, match=r'time="rows".*groups'):
         IAMB().fit(X.to_numpy(), y.to_numpy())
     with warnings.catch_warnings(action="error"):
         IAMB().fit(X.to_numpy()[y.argsort()], np.sort(y) > 0)
@@ -208,12 +209,12 @@ def test_series_with_no_axis_warn_and_sorted_classes_do_not():
 
 def test_what_cannot_allow_for_time_says_so():
     X, y = table(n=400, width=3)
-    with pytest.warns(InputWarning, match="table criterion.*combined"):
+    with pytest.warns(InputWarning, match=r"table criterion.*combined"):
         assert IAMB(criterion="table").fit(X, y).time_ is None
-    with pytest.raises(ValueError, match="cannot serve a time axis.*combined"):
+    with pytest.raises(ValueError, match=r"cannot serve a time axis.*combined"):
         IAMB(criterion="table", time="day").fit(X, y)
     lazy = dd.from_pandas(X.assign(y=y), 2)
-    with pytest.warns(InputWarning, match="Dask cannot allow.*in memory"):
+    with pytest.warns(InputWarning, match=r"Dask cannot allow.*in memory"):
         IAMB(max_features=1).fit(lazy[[*X]], lazy["y"])
     with pytest.raises(ValueError, match="not offered on Dask"):
         IAMB(time="rows").fit(lazy[[*X]], lazy["y"])

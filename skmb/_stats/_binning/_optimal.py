@@ -18,22 +18,35 @@ _TIE = 1e-12  # Of the total weight: less than this is rounding, and no gain.
 def most_informative_starts(
     sizes: np.ndarray,
     sums: np.ndarray,
+    bounded: np.ndarray,
     n_bins: int,
     least_size: float,
-    trends: Sequence[int],
+    trends: Sequence[str],
 ) -> np.ndarray:
     """Return the index of the first value of each bin but the first.
 
     Each value has a weight in `sizes`, and a row in `sums`: its weight in each class,
-    or its one sum of a standardized quantity. The mean of the last column follows the
-    best of the `trends`, where 1 rises and -1 falls. With none it is free.
+    or its one sum of a standardized quantity. A bin holds `least_size` of `bounded`.
+    The mean of the last column follows the best of the `trends`; with none it is free.
     """
     totals = np.zeros((len(sizes) + 1, 1 + sums.shape[1]))
     totals[1:, 0], totals[1:, 1:] = sizes, sums
-    totals = totals.cumsum(axis=0)
-    least_size -= _TIE * totals[-1, 0]
-    stops = _candidates(totals, least_size)
-    return stops[_best_cuts(totals[stops], n_bins, least_size, trends)]
+    totals, counts = totals.cumsum(axis=0), np.r_[0.0, bounded.cumsum()]
+    least_size -= _TIE * counts[-1]
+    stops = _candidates(totals, least_size * totals[-1, 0] / (counts[-1] or 1))
+    if len(stops) < 3:
+        return np.empty(0, np.intp)
+    gains, means = np.full((len(stops),) * 2, -np.inf), np.zeros((len(stops),) * 2)
+    _weigh_bins(totals[stops], counts[stops], least_size, gains, means)
+    tie, n_bins = _TIE * totals[-1, 0], min(n_bins, len(stops) - 1)
+    most, cuts = -np.inf, list[int]()
+    rising = means.argsort(axis=1) if trends else np.indices(means.shape)[1]
+    for trend in trends or ["increasing"]:
+        order = rising[:, :: 1 if trend in ("increasing", "peak") else -1]
+        best = _turning if trend in ("peak", "valley") else _steady
+        if (found := best(gains, order, n_bins, tie))[0] > most + tie:
+            most, cuts = found
+    return stops[cuts]
 
 
 def _candidates(totals: np.ndarray, least_size: float) -> np.ndarray:
@@ -53,35 +66,63 @@ def _candidates(totals: np.ndarray, least_size: float) -> np.ndarray:
     return np.flatnonzero(chosen)
 
 
-def _best_cuts(
-    totals: np.ndarray, n_bins: int, least_size: float, trends: Sequence[int]
-) -> np.ndarray:
-    """Return the inner stops of the best bins. Of equals, the fewest bins win."""
-    n_stops, tie = len(totals), _TIE * totals[-1, 0]
-    if n_stops < 3:
-        return np.empty(0, np.intp)
-    gains, means = np.full((n_stops, n_stops), -np.inf), np.zeros((n_stops, n_stops))
-    _weigh_bins(totals, least_size, gains, means)
-    if trends:
-        rising = means.argsort(axis=1)
-        orders = [rising[:, ::trend] for trend in trends]
-    else:
-        orders = [np.tile(np.arange(n_stops), (n_stops, 1))]
+class _Chains:
+    """The best ways to reach each bin from the left, along the trend of `order`."""
 
-    shape = n_stops, n_stops, min(n_bins, n_stops - 1)
-    best, previous = np.empty(shape), np.empty(shape, np.int16)
-    most, cuts = -np.inf, np.empty(0, np.intp)
-    for order in orders:
-        _chain_bins(gains, np.ascontiguousarray(order), tie, best, previous)
-        ends = np.where(gains[:-1, -1:] > -np.inf, best[:-1, -1], -np.inf).T
-        if ends.max() > most + tie:
-            most = ends.max()
-            n_cuts, start = np.argwhere(ends >= most - tie)[0]
-            cuts, stop = np.empty(n_cuts, np.intp), n_stops - 1
-            for k in range(n_cuts, 0, -1):
-                cuts[k - 1] = start
-                start, stop = previous[start, stop, k], start
-    return cuts
+    def __init__(
+        self, gains: np.ndarray, order: np.ndarray, n_bins: int, tie: float
+    ) -> None:
+        self.best = np.full((*gains.shape, n_bins), -np.inf)
+        self._previous = np.empty(self.best.shape, np.int16)
+        _chain_bins(
+            np.ascontiguousarray(gains),
+            np.ascontiguousarray(order),
+            tie,
+            self.best,
+            self._previous,
+        )
+
+    def starts(self, start: int, stop: int, k: int) -> list[int]:
+        """Return the inner stops up to the bin from `start` to `stop`, after k others."""
+        found = []
+        for left in range(k, 0, -1):
+            found.append(int(start))
+            start, stop = self._previous[start, stop, left], start
+        return found[::-1]
+
+
+def _steady(
+    gains: np.ndarray, order: np.ndarray, n_bins: int, tie: float
+) -> tuple[float, list[int]]:
+    """Return the best gain and its inner stops. Of equals, the fewest bins win."""
+    chains = _Chains(gains, order, n_bins, tie)
+    ends = chains.best[:-1, -1].T
+    k, start = np.argwhere(ends >= ends.max() - tie)[0]
+    return ends.max(), chains.starts(start, len(gains) - 1, k)
+
+
+def _turning(
+    gains: np.ndarray, order: np.ndarray, n_bins: int, tie: float
+) -> tuple[float, list[int]]:
+    """Do the same for a trend that leads from both ends up to one bin."""
+    last, most, cuts = len(gains) - 1, -np.inf, list[int]()
+    left = _Chains(gains, order, n_bins, tie)
+    right = _Chains(gains[::-1, ::-1], last - order[::-1], n_bins, tie)
+    starts, stops = np.nonzero(np.triu(gains > -np.inf))
+    before, after = left.best[starts, stops], right.best[last - stops, last - starts]
+    before -= gains[starts, stops, None]
+    for n_cuts in range(n_bins if len(starts) else 0):
+        totals = before[:, : n_cuts + 1] + after[:, n_cuts::-1]
+        if totals.max() > most + tie:
+            top, k = np.unravel_index(totals.argmax(), totals.shape)
+            mirrored = right.starts(
+                last - stops[top], last - starts[top], int(n_cuts - k)
+            )
+            most = totals.max()
+            cuts = left.starts(starts[top], stops[top], int(k)) + [
+                last - s for s in mirrored[::-1]
+            ]
+    return most, cuts
 
 
 @lean_kernel
@@ -111,7 +152,11 @@ def _split_greedily(totals: np.ndarray, least_size: float, chosen: np.ndarray) -
 
 @lean_kernel
 def _weigh_bins(
-    totals: np.ndarray, least_size: float, gains: np.ndarray, means: np.ndarray
+    totals: np.ndarray,
+    counts: np.ndarray,
+    least_size: float,
+    gains: np.ndarray,
+    means: np.ndarray,
 ) -> None:
     """Write the log-likelihood and the mean of each large enough bin between stops.
 
@@ -121,7 +166,7 @@ def _weigh_bins(
     for start in range(n_stops):
         for stop in range(start + 1, n_stops):
             size = totals[stop, 0] - totals[start, 0]
-            if size < least_size or size <= 0:
+            if counts[stop] - counts[start] < least_size or size <= 0:
                 continue
             gain = total = 0.0
             for j in range(1, width):

@@ -6,6 +6,8 @@ import numpy as np
 from scipy import sparse
 
 _MOST_DENSE_CLASSES = 4
+# A bin with fewer rows is filled up to so many, for its weight of evidence.
+_THIN = 20
 
 
 def class_terms(classes: np.ndarray, n_classes: int, weights: np.ndarray) -> Any:
@@ -45,17 +47,32 @@ def mean_bits(sizes: np.ndarray, sums: np.ndarray, squares: np.ndarray) -> np.nd
     return -np.log2(unexplained) / 2 * between / between.sum()
 
 
-def weights_of_evidence(counts: np.ndarray, row_weight: float) -> np.ndarray:
+def weights_of_evidence(counts: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return each bin's log odds of the second of two classes, less the overall ones.
 
-    A bin that lacks a class gains one row of `row_weight`, split between the classes as
-    all rows are. It is then moved, if need be, to rank beyond every bin that has both.
+    A bin is filled up with average `rows`: if it is thin, or until it has half a row of
+    a class that it lacks.
     """
     shares = counts.sum(axis=0) / counts.sum()
-    mixed = counts.min(axis=1) > 0
-    filled = np.where(mixed[:, None], counts, counts + row_weight * shares)
-    logs = np.log(filled / shares)
+    if not shares.all():
+        return np.zeros(len(counts))
+    added = np.maximum(_THIN - rows, ((counts == 0) / 2 / shares).max(axis=1))
+    unit = np.where(rows > 0, counts.sum(axis=1), 1) / np.where(rows > 0, rows, 1)
+    logs = np.log(counts / shares + (added * unit)[:, None])
     woe = logs[:, 1] - logs[:, 0]
-    low, high = woe[mixed].min(initial=0), woe[mixed].max(initial=0)
-    beyond = np.where(counts[:, 1] > 0, np.maximum(woe, high), np.minimum(woe, low))
-    return np.where(mixed, woe, np.where(counts.any(axis=1), beyond, 0))
+    # Bins with equal counts must stay apart, if only in the last digits. Else a test of
+    # the levels would miss that y has merged them, and take noise for evidence.
+    order = np.argsort(woe.round(12), kind="stable")
+    ties = np.arange(len(woe)) - woe.round(12)[order].searchsorted(woe.round(12)[order])
+    woe[order] += 1e-12 * ties * (rows[order] > 0)
+    return woe
+
+
+def divergences(first: np.ndarray, second: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """Return each bin's part of Jeffreys' divergence between two sets of shares.
+
+    Where one is 0, their log ratio is taken from `logs`.
+    """
+    both = (first > 0) & (second > 0)
+    ratios = np.where(both, first, 1) / np.where(both, second, 1)
+    return (first - second) * np.where(both, np.log(ratios), logs) + 0.0
