@@ -39,7 +39,7 @@ def give_up(*_) -> None:
 
 
 def fci(data: pd.DataFrame) -> Graph:
-    """FCI can take hours, so after some seconds it starts again with small sets only."""
+    """FCI can take hours, so after some seconds it starts again with small sets."""
     from causallearn.search.ConstraintBased.FCI import fci
 
     run = partial(

@@ -24,7 +24,7 @@ KINDS = {
 
 
 def draw(kind: str, seed: int) -> tuple[pd.DataFrame, set]:
-    """Return stable series, and their links: 1.5 for each, beside its own last value."""
+    """Return stable series, and their links: 1.5 each, beside its own last value."""
     (p, n, curved), rng = KINDS[kind], np.random.default_rng(seed)
     pairs = [*itertools.permutations(range(p), 2)]
     while True:

@@ -106,7 +106,8 @@ def leaks(n_draws: int) -> None:
             counts.append((kept.isin(noise).sum(), kept.isin(X).sum()))
         false, real = np.transpose(counts)
         print(
-            f"{step}: noise {false.mean():.2f} ± {false.std() / n_draws**0.5:.2f}, real {real.mean():.1f}"
+            f"{step}: noise {false.mean():.2f} ± {false.std() / n_draws**0.5:.2f},",
+            f"real {real.mean():.1f}",
         )
 
 

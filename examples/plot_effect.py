@@ -20,7 +20,7 @@ rng = np.random.default_rng(0)
 age, advice, salt, *noise = rng.normal(size=(7, 5000))
 drug = age + advice + noise[0]
 hormone = drug + noise[1]
-pressure = 2 * age - hormone + salt + noise[2]
+pressure = 4 * age - hormone + salt + noise[2]
 visits = pressure - 2 * drug + noise[3]
 names = ["age", "advice", "salt", "drug", "hormone", "pressure", "visits"]
 data = pd.DataFrame(

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -28,6 +29,7 @@ class Table(ABC):
     def __init__(self, native: Any, headers: Sequence[Hashable] = ()) -> None:
         self.native = native
         self.shape: tuple[int, int] = native.shape
+        self._text: dict[int, Column] = {}
         # As in scikit-learn, only text counts as names.
         named = len(headers) > 0 and all(isinstance(name, str) for name in headers)
         self.names = list(headers) if named else None
@@ -53,7 +55,14 @@ class Table(ABC):
         return list(self.names or range(self.shape[1]))
 
     def column(self, position: int) -> Column:
-        return read_column(self._values(position), self.label(position))
+        if position in self._text:
+            return self._text[position]
+        found = read_column(values := self._values(position), self.label(position))
+        # Text is slow to read, and its codes take little room.
+        if found.labels is not None and not isinstance(values, pd.Categorical):
+            codes = found.values.astype(np.min_scalar_type(-len(found.labels) - 1))
+            found = self._text[position] = replace(found, values=codes)
+        return found
 
     def column_at(self, position: int, rows: np.ndarray) -> Column:
         """Read only these rows of a column, as it came: text is not read as dates."""

@@ -21,7 +21,7 @@ from skmb._stats import (
     seasons,
 )
 
-# The filter and the slopes are fitted in turn so many times (Cochrane and Orcutt, 1949).
+# Filter and slopes are fitted in turn so many times (Cochrane and Orcutt, 1949).
 _N_ROUNDS = 2
 # The weight in the p-value of the test for columns that hold y's past or future.
 _LAGGED = 0.1

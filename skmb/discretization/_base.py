@@ -61,9 +61,11 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """Return the edges, outer ones included, of each column to cut."""
         raise NotImplementedError
 
-    def _group_levels(self, sample: Sample, response: Response) -> dict[int, Grouping]:
-        """Return the groups of each column of labels."""
-        return {}
+    def _place_bins(
+        self, sample: Sample, response: Response
+    ) -> tuple[ByColumn, dict[int, Grouping]]:
+        """Return those edges, and the groups of each column of labels."""
+        return self._place_edges(sample, response), {}
 
     @fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -98,10 +100,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         response = response_of(sample.target, getattr(self, "target_type", "auto"))
         if self.encode == "woe":
             _check_two_classes(response)
-        edges, groups = (
-            self._place_edges(sample, response),
-            self._group_levels(sample, response),
-        )
+        edges, groups = self._place_bins(sample, response)
         self._special, self._event, self._groups = special, response.event, groups
         self.bin_edges_ = np.empty(table.shape[1], object)
         for position in range(table.shape[1]):

@@ -56,6 +56,14 @@ class Groups(Bins):
         return np.fromiter(firsts, object, len(firsts))
 
 
+def grouping(levels: pd.Index, codes: np.ndarray, sizes: np.ndarray) -> Grouping:
+    """`codes` has the group of each level, and then that of all other levels."""
+    # The commonest level of a group comes first, and stands for it.
+    order = np.argsort(-sizes, kind="stable")
+    found = [levels[order[codes[order] == i]].tolist() for i in range(codes.max() + 1)]
+    return found, int(codes[-1])
+
+
 def levels_of(column: Column) -> tuple[Any, np.ndarray]:
     """Return a column's levels, and each row's place among them or -1."""
     if column.labels is not None:

@@ -74,7 +74,7 @@ class Response:
         return sums[:, 0]
 
     def describe(self, sums: Any, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """Return what the sums of one feature's bins, of so many `rows`, say about y."""
+        """Return what the sums of a feature's bins, of so many `rows`, say about y."""
         return {}
 
 

@@ -4,18 +4,34 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from skmb._stats import log_p_of_cuts, log_p_of_levels, most_informative_starts
+from skmb._stats import (
+    bin_sums,
+    log_p_of_cuts,
+    log_p_of_levels,
+    most_informative_starts,
+)
 from skmb.discretization._response import Classes, Quantity, Target
 
 # Levels with fewer rows are pooled: their own rates say too little.
 _RARE = 10
 # Of whole numbers that may be amounts or mere codes, the first is the likelier.
 _WEIGHT_OF_ORDER = 0.85
+# As the selectors have it, and for a list of so many.
+_FDR, _SHORT_LIST = 0.1, 5
+
+
+class _View(NamedTuple):
+    """One way to read y: as classes, or as a quantity."""
+
+    log_weight: float
+    sizes: np.ndarray
+    sums: np.ndarray
+    cumulants: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -30,7 +46,6 @@ class Search:
     by_rows: bool
     evidence: float
     """The independent rows that a unit of weight is worth."""
-    log_alpha: float
     may_be_ordered: bool
     """Whether classes may also be taken for a quantity."""
 
@@ -40,66 +55,45 @@ class Search:
 
     def starts(
         self, sums: np.ndarray, rows: np.ndarray | None, trends: Sequence[str]
-    ) -> np.ndarray:
-        """Return the first value of each bin but the first."""
+    ) -> tuple[float, np.ndarray]:
+        """Return the ln p of the best bins, and where each but the first starts."""
         found = []
-        for log_weight, sizes, own, cumulants in self._views(sums):
-            starts = self._best(sizes, own, rows, trends)
-            least = self.least_size
-            if self.by_rows and rows is not None:
-                least *= sizes.sum() / max(rows.sum(), 1)
-            tested = (self.evidence * each for each in (sizes, own))
-            log_p = log_p_of_cuts(*tested, starts, self.evidence * least, cumulants)
-            found.append((log_p - log_weight, starts))
-        log_p, starts = min(found, key=lambda each: each[0])
-        return starts if log_p < self.log_alpha else starts[:0]
-
-    def groups(
-        self,
-        levels: pd.Index,
-        sums: np.ndarray,
-        rows: np.ndarray,
-        ranked: bool,
-        trends: Sequence[str],
-    ) -> tuple[list[list[Any]], int]:
-        """Return the levels of each group, and the group of all other levels."""
-        if ranked:
-            codes = np.searchsorted(
-                self.starts(sums, rows, trends), range(len(levels)), "right"
+        for view in self._views(sums):
+            starts, least = (
+                self._best(view.sizes, view.sums, rows, trends),
+                self.least_size,
             )
-            other = np.bincount(codes, rows, 1).argmax()
-        else:
-            places = np.where(rows < _RARE, 0, (rows >= _RARE).cumsum())
-            pooled = np.zeros((places.max(initial=0) + 1, sums.shape[1]))
-            np.add.at(pooled, places, sums)
-            of_place = self._grouped(pooled, np.bincount(places, rows, len(pooled)))
-            codes, other = of_place[places], of_place[0]
-        # The commonest level of a group comes first, and stands for it.
-        order = np.arange(len(levels)) if ranked else np.argsort(-rows, kind="stable")
-        found = [
-            levels[order[codes[order] == i]].tolist() for i in range(codes.max() + 1)
-        ]
-        return found, int(other)
+            if self.by_rows and rows is not None:
+                least *= view.sizes.sum() / max(rows.sum(), 1)
+            tested = self.evidence * view.sizes, self.evidence * view.sums
+            log_p = log_p_of_cuts(
+                *tested, starts, self.evidence * least, view.cumulants
+            )
+            found.append((log_p - view.log_weight, starts))
+        return min(found, key=itemgetter(0))
 
-    def _grouped(self, sums: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Return each level's group. The best are runs in the order of their means."""
-        log_p, sizes, own = min(
-            (
-                (
-                    log_p_of_levels(
-                        self.evidence * sizes, self.evidence * own, cumulants[1]
-                    )
-                    - w,
-                    sizes,
-                    own,
-                )
-                for w, sizes, own, cumulants in self._views(sums)
-            ),
-            key=lambda each: each[0],
-        )
-        if log_p >= self.log_alpha or not sizes.any():
-            return np.zeros(len(sums), int)
-        means = own - sizes[:, None] * own.sum(axis=0) / sizes.sum()
+    def codes(
+        self, sums: np.ndarray, rows: np.ndarray, ranked: bool, trends: Sequence[str]
+    ) -> tuple[float, np.ndarray]:
+        """Return the ln p of the best groups, and each level's, then all others'."""
+        if ranked:
+            log_p, starts = self.starts(sums, rows, trends)
+            codes = np.searchsorted(starts, range(len(sums)), "right")
+            return log_p, np.append(codes, np.bincount(codes, rows, 1).argmax())
+        places = np.where(rows < _RARE, 0, (rows >= _RARE).cumsum())
+        pooled = bin_sums(places, places.max(initial=0) + 1, sums)
+        log_p, codes = self._grouped(pooled, np.bincount(places, rows, len(pooled)))
+        return log_p, codes[np.append(places, 0)]
+
+    def _grouped(self, sums: np.ndarray, rows: np.ndarray) -> tuple[float, np.ndarray]:
+        """The best groups are runs of the levels in the order of their means."""
+        found = []
+        for view in self._views(sums):
+            tested = self.evidence * view.sizes, self.evidence * view.sums
+            log_p = log_p_of_levels(*tested, view.cumulants[1])
+            found.append((log_p - view.log_weight, view.sizes, view.sums))
+        log_p, sizes, own = min(found, key=itemgetter(0))
+        means = own - sizes[:, None] * own.sum(axis=0) / (sizes.sum() or 1)
         means /= np.maximum(sizes, 1e-300)[:, None]
         scores = means[:, -1]
         if own.shape[1] > 2:
@@ -108,7 +102,7 @@ class Search:
             scores = means @ axis * np.sign(axis[np.abs(axis).argmax()])
         order = np.argsort(scores.round(12), kind="stable")
         starts = self._best(sizes[order], own[order], rows[order], ())
-        return np.searchsorted(starts, order.argsort(), "right")
+        return log_p, np.searchsorted(starts, order.argsort(), "right")
 
     def _best(
         self,
@@ -122,29 +116,26 @@ class Search:
             sizes, sums, bounded, self.n_bins, self.least_size, trends
         )
 
-    def _views(
-        self, sums: np.ndarray
-    ) -> Iterator[tuple[float, np.ndarray, np.ndarray, tuple[float, float]]]:
-        """Yield each way to read y: its log weight, the sizes, the sums and cumulants."""
-        response, log_weight = self.response, 0.0
+    def _views(self, sums: np.ndarray) -> Iterator[_View]:
+        response, weight = self.response, 1.0
         if isinstance(response, Classes):
-            log_weight = math.log(1 - _WEIGHT_OF_ORDER * self.may_be_ordered)
-            yield log_weight, sums.sum(axis=1), sums, (0.0, 0.0)
+            weight = _WEIGHT_OF_ORDER * self.may_be_ordered
+            yield _View(math.log(1 - weight), sums.sum(axis=1), sums, (0.0, 0.0))
             if not self.may_be_ordered:
                 return
-            ranks = np.arange(response.n_classes)
-            sums, log_weight = (
-                sums @ ranks[:, None] ** np.arange(3),
-                math.log(_WEIGHT_OF_ORDER),
-            )
-        sizes, (n, total, squares) = (
-            sums[:, 0],
-            sums.sum(axis=0) + np.array([1e-300, 0, 0]),
-        )
-        deviation = math.sqrt(max(squares / n - (total / n) ** 2, 1e-12))
-        yield (
-            log_weight,
-            sizes,
-            (sums[:, 1:2] - sums[:, :1] * total / n) / deviation,
-            self._cumulants,
-        )
+            sums = sums @ np.arange(response.n_classes)[:, None] ** np.arange(3)
+        _, mean, square = sums.sum(axis=0) / (sums[:, 0].sum() or 1)
+        deviation = math.sqrt(max(square - mean**2, 1e-12))
+        standardized = (sums[:, 1:2] - mean * sums[:, :1]) / deviation
+        yield _View(math.log(weight), sums[:, 0], standardized, self._cumulants)
+
+
+def log_level(log_p: list[float], alpha: float | str | None) -> float:
+    """Return the ln p below which a column is cut, given those of all columns."""
+    if not isinstance(alpha, str):
+        return math.inf if alpha is None else math.log(alpha)
+    # Benjamini and Hochberg's levels, up to those of a short list: a selector that
+    # follows keeps nearly all the noise that is cut, and few of the other columns.
+    ranks = np.minimum(np.arange(1, len(log_p) + 1), _SHORT_LIST)
+    levels = np.log(_FDR * ranks / max(len(log_p), 1))
+    return levels[np.sort(log_p) < levels].max(initial=-math.inf)

@@ -1,6 +1,5 @@
 """The edges that keep the most information about the target, within bounds."""
 
-import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -20,10 +19,10 @@ from skmb.discretization._base import (
     holds_labels,
     positions_to_cut,
 )
-from skmb.discretization._groups import Grouping
+from skmb.discretization._groups import Grouping, grouping
 from skmb.discretization._response import Classes, Quantity, RealRows, Response
 from skmb.discretization._sample import ByColumn, Sample
-from skmb.discretization._search import Search
+from skmb.discretization._search import Search, log_level
 
 # The search holds a number for each class at each distinct value of a column.
 _MOST_CLASSES = 1000
@@ -32,8 +31,6 @@ _TRENDS = {
     "auto": ("increasing", "decreasing"),
     **{name: (name,) for name in ("increasing", "decreasing", "peak", "valley")},
 }
-# The chance that any column of noise is cut.
-_ALPHA = 0.1
 
 
 class OptimalDiscretizer(BaseDiscretizer):
@@ -54,8 +51,9 @@ class OptimalDiscretizer(BaseDiscretizer):
         if an int. A column that cannot fill two such bins gets one.
     alpha : float, "auto" or None, default="auto"
         A column is cut only if that says more about y than the same search finds in
-        noise, at this level. "auto" is 0.1 over the number of columns to cut. None
-        always cuts, and a selector that follows then takes noise for evidence.
+        noise, at this level. "auto" is 0.1 over the number of columns, times the number
+        that pass, up to 5. None always cuts, and a selector that follows then
+        takes noise for evidence.
     monotonic : str or dict, default=None
         How the event rate, or the mean of y, must move from bin to bin: "increasing",
         "decreasing", "auto" for the better of these two, "peak" or "valley". A dict
@@ -176,23 +174,30 @@ class OptimalDiscretizer(BaseDiscretizer):
         positions_to_cut(table, others, "variables")
         return positions
 
-    def _place_edges(self, sample: Sample, response: Response) -> ByColumn:
-        search, trends, edges = self._search(sample, response), self._trends(sample), {}
+    def _place_bins(
+        self, sample: Sample, response: Response
+    ) -> tuple[ByColumn, dict[int, Grouping]]:
+        search, trends = self._search(sample, response), self._trends(sample)
+        log_p, edges, grouped = {}, {}, {}
         real = sample.profiles(RealRows(), short=True) if search.by_rows else None
-        for position, values, sums in sample.profiles(response, short=True):
+        for j, values, sums in sample.profiles(response, short=True):
             rows = _with_infinities(next(real)[2])[:, 0] if real else None
-            starts = search.starts(_with_infinities(sums), rows, trends[position])
-            edges[position] = edges_at(starts, values, short=True)
-        return edges
-
-    def _group_levels(self, sample: Sample, response: Response) -> dict[int, Grouping]:
-        search, trends, found = self._search(sample, response), self._trends(sample), {}
-        real = {} if sample.weighing.counts_rows else sample.level_sums(RealRows())
+            log_p[j], starts = search.starts(_with_infinities(sums), rows, trends[j])
+            edges[j] = edges_at(starts, values, short=True)
+        counts = {} if sample.weighing.counts_rows else sample.level_sums(RealRows())
         for j, (levels, sums) in sample.level_sums(response).items():
-            rows = real[j].sums[:, 0] if real else response.weights(sums)
+            sizes = (counts[j].sums[:, 0] if counts else response.weights(sums))[:-1]
             ranked = sample.table.column(j).ranked
-            found[j] = search.groups(levels, sums[:-1], rows[:-1], ranked, trends[j])
-        return found
+            log_p[j], codes = search.codes(sums[:-1], sizes, ranked, trends[j])
+            grouped[j] = levels, codes, np.zeros(len(sizes)) if ranked else sizes
+        level = log_level([*log_p.values()], self.alpha)
+        return (
+            {j: own if log_p[j] < level else own[[0, -1]] for j, own in edges.items()},
+            {
+                j: grouping(levels, codes * (log_p[j] < level), sizes)
+                for j, (levels, codes, sizes) in grouped.items()
+            },
+        )
 
     def _trends(self, sample: Sample) -> dict[int, Sequence[str]]:
         table, positions = sample.table, [*sample.special, *sample.labelled]
@@ -232,8 +237,6 @@ class OptimalDiscretizer(BaseDiscretizer):
                 'target_type="continuous" if it is a quantity, or use monotonic=None.'
             )
         is_count = isinstance(self.min_bin_size, Integral)
-        n_columns = max(len(sample.special) + len(sample.labelled), 1)
-        alpha = _ALPHA / n_columns if isinstance(self.alpha, str) else self.alpha
         ordered = target.ordered or target.ranked
         return Search(
             target,
@@ -242,7 +245,6 @@ class OptimalDiscretizer(BaseDiscretizer):
             float(self.min_bin_size * (1 if is_count else target.counts.sum())),
             is_count and not sample.weighing.counts_rows,
             sample.evidence,
-            math.inf if alpha is None else math.log(alpha),
             n_classes > 2 and ordered and self.target_type == "auto",
         )
 

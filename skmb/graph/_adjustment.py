@@ -72,7 +72,7 @@ def adjustment_set(
     parents, children = parents_in(dag), children_in(dag)
     if y in parents[x]:
         raise ValueError(
-            f"In this graph {names[y]!r} causes {names[x]!r}, which so has no effect on "
+            f"In this graph {names[y]!r} causes {names[x]!r}, which has no effect on "
             "it, and no adjustment would show that. Are the two the wrong way round?"
         )
     on_paths = reach(parents, [y]) & reach(children, [x]) - {x}
@@ -98,8 +98,8 @@ def _check_settled(graph: Graph, dag: Graph, x: int, y: int) -> None:
         for before, node in steps:
             if node == y:
                 raise ValueError(
-                    f"The effect of {names[x]!r} on {names[y]!r} depends on which way the "
-                    f"edge {names[x]!r} --- {names[first]!r} points. Settle it with "
+                    f"The effect of {names[x]!r} on {names[y]!r} depends on which way "
+                    f"the edge {names[x]!r} --- {names[first]!r} points. Settle it with "
                     "Knowledge or an experiment, or estimate the effect for each way."
                 )
             open_ = (

@@ -50,7 +50,7 @@ def to_pag(dag: Any, hidden: Iterable[Hashable] = ()) -> Graph:
     names, edges = graph.var_names, graph._edges
     for u, v, *marks in edges.take(~edges.marked(TAIL, ARROW)).rows():
         raise ValueError(
-            f"to_pag needs a DAG, but the graph has {spell(names[u], names[v], *marks)}. "
+            f"to_pag needs a DAG, but this has {spell(names[u], names[v], *marks)}. "
             "For a CPDAG, call to_dag first."
         )
     check_acyclic(graph)

@@ -69,8 +69,8 @@ class Diagram:
         inches = (ends - (self._left, -self._margin)) / 72
         return inches * min(1, _MOST_INCHES / inches.max())
 
-    def frame(self, ax: Axes) -> None:
-        """Fit the axes to the layout, and shade the tiers."""
+    def frame(self, ax: Axes, titles: Sequence[str] = ()) -> None:
+        """Fit the axes to the layout, and shade the tiers, which may have `titles`."""
         right, bottom = np.array(self._layout.extent[self._xy]) + self._margin
         ax.set_xlim(self._left, right)
         ax.set_ylim(bottom, -self._margin)
@@ -81,7 +81,8 @@ class Diagram:
             top, end = (y - reach).min() - _BAND_PAD, (y + reach).max() + _BAND_PAD
             band = (self._left, top), right - self._left, end - top
             ax.add_artist(Rectangle(*band, facecolor="#E9F0F6", zorder=0))
-            title = self._left + 18, (top + end) / 2, f"tier {number}"
+            name = titles[number - 1] if titles else f"tier {number}"
+            title = self._left + 18, (top + end) / 2, name
             ax.add_artist(_Label(*title, _CAPTION_FONT, INK, style="italic"))
 
     def node(self, ax: Axes, name: Hashable, fill: str, ink: str, **style: Any) -> None:

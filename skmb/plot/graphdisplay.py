@@ -57,6 +57,8 @@ class GraphDisplay:
     ('smoke', 'lung', 'either')
     """
 
+    _titles: Sequence[str] = ()
+
     def __init__(
         self,
         graph: Graph,
@@ -106,9 +108,12 @@ class GraphDisplay:
         known = (getattr(holder, "knowledge", None) for holder in holders)
         tiers = next(filter(None, known), Knowledge()).tiers
         edges = getattr(fitted, "edges_", None)
+        display = cls(graph, edges, tiers, marked)
         if edges is not None and "lag" in edges:
-            graph, tiers = _by_lag(graph, edges)
-        return cls(graph, edges, tiers, marked).plot(ax)
+            display.graph, rows = _by_lag(graph, edges)
+            display.tiers = [*rows.values()]
+            display._titles = [f"t-{lag}" if lag else "t" for lag in rows]
+        return display.plot(ax)
 
     @classmethod
     def from_graph(
@@ -177,7 +182,7 @@ class GraphDisplay:
         if confidence:
             width, height = max(width, _LEGEND_INCHES[0]), height + _LEGEND_INCHES[1]
         ax = axes(ax, width, height)
-        diagram.frame(ax)
+        diagram.frame(ax, self._titles)
         for node in nodes:
             colors = (INK, "white") if node in self.marked else ("white", "black")
             diagram.node(ax, node, *colors, linestyle="--" if node in free else "-")
@@ -225,7 +230,9 @@ def _sources(edges: pd.DataFrame) -> list[Hashable]:
     return [*map(node_at_lag, edges["source"], lags)]
 
 
-def _by_lag(graph: Graph, edges: pd.DataFrame) -> tuple[Graph, list[list[Hashable]]]:
+def _by_lag(
+    graph: Graph, edges: pd.DataFrame
+) -> tuple[Graph, dict[int, list[Hashable]]]:
     """Return the graph less the past that has no edge, and its nodes by their lag."""
     selected = edges[edges["selected"]]
     lags = dict(zip(_sources(selected), selected["lag"], strict=True))
@@ -233,7 +240,9 @@ def _by_lag(graph: Graph, edges: pd.DataFrame) -> tuple[Graph, list[list[Hashabl
         n for n in graph.var_names if n in lags or not re.search(r"\[t-\d+\]$", str(n))
     ]
     order = sorted({0, *lags.values()}, reverse=True)
-    return graph._on(nodes), [[n for n in nodes if lags.get(n, 0) == k] for k in order]
+    return graph._on(nodes), {
+        k: [n for n in nodes if lags.get(n, 0) == k] for k in order
+    }
 
 
 def _surroundings(

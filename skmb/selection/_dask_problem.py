@@ -64,7 +64,7 @@ class DaskProblem(Problem):
             if any(t.kind == "M" or isinstance(t, pd.PeriodDtype) for t in types):
                 warnings.warn(
                     "X has dates, but a fit on Dask cannot allow for rows that depend "
-                    f"on each other in time, and would keep unrelated series. {way_out}",
+                    f"on each other in time, and may keep unrelated series. {way_out}",
                     InputWarning,
                     stacklevel=2,
                 )

@@ -46,8 +46,8 @@ class Lags:
         rows, whole = timeline.cells.argsort(), timeline.ages >= self.max_lag
         if whole.sum() < 2:
             raise ValueError(
-                f"max_lag={self.max_lag}, but hardly a row has so many before it in its "
-                "series. Lower it."
+                f"max_lag={self.max_lag}, but hardly a row has so many before it in "
+                "its series. Lower it."
             )
         weights, found = weights[rows[whole]], []
         for lag, variable in product(range(self.max_lag + 1), present):
@@ -57,7 +57,7 @@ class Lags:
         return found, weights
 
     def constraints(self, knowledge: Knowledge) -> Constraints:
-        """No arrow ends in the past, and what a column cannot cause, its past cannot."""
+        """No arrow ends in the past. What a column cannot cause, its past cannot."""
         n, found = len(self.columns), constraints_on(knowledge, self.nodes)
         barred = Knowledge(forbidden=knowledge.forbidden, tiers=knowledge.tiers)
         plain = constraints_on(barred, self.columns).allowed | np.eye(n, dtype=bool)
@@ -66,8 +66,8 @@ class Lags:
         for cause, effect in np.argwhere(found.required & ~found.allowed):
             raise ValueError(
                 f"knowledge requires the arrow {self.nodes[cause]!r} -> "
-                f"{self.nodes[effect]!r}, which ends in the past or is forbidden. Write "
-                "each arrow as it ends at the present, which has the plain name."
+                f"{self.nodes[effect]!r}, which ends in the past or is forbidden. "
+                "Write each arrow as it ends at the present, which has the plain name."
             )
         return found
 

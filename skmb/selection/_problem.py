@@ -179,7 +179,7 @@ class Problem:
 
     @property
     def timeline(self) -> Timeline | None:
-        """That of all rows, if they depend on each other in time or an axis is named."""
+        """That of all rows, if they depend on each other or an axis is named."""
         named = self.axes[0] if self.axes and self.asked_time != "auto" else None
         axis = self.time or named
         return None if axis is None else axis.timeline(self.groups)

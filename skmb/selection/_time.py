@@ -65,8 +65,8 @@ def axis_of_table(
 def warn_of_criterion(name: str, axis: Axis) -> None:
     warnings.warn(
         f"The rows depend on each other along {axis.name!r}, for which the {name} "
-        'criterion cannot allow: it may keep unrelated series. Pass criterion="combined", '
-        "which can, or time=None to take the rows as they are.",
+        "criterion cannot allow: it may keep unrelated series. Pass "
+        'criterion="combined", which can, or time=None to take the rows as they are.',
         InputWarning,
         stacklevel=4,
     )
@@ -141,7 +141,7 @@ def _terms(columns: Columns, j: int, rows: slice = slice(None)) -> np.ndarray:
 
 
 def _smooth(dates: Sequence[Axis], n: int) -> np.ndarray:
-    """Return broken lines in the columns of dates, which may matter as any column can."""
+    """Return broken lines in the columns of dates, which may matter as any can."""
     found, n_knots = [np.ones((1, n))], int(np.cbrt(n)) + 1
     for axis in dates:
         if axis.position is not None:

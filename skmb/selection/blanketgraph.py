@@ -220,14 +220,14 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
         if by_column and (self.hidden or self.max_lag):
             raise ValueError(
                 f"{'hidden' if self.hidden else 'max_lag'} needs one search over all "
-                "nodes. Pass selector=None, or a BlanketSearch without include or bounds "
-                "on its size."
+                "nodes. Pass selector=None, or a BlanketSearch without include or "
+                "bounds on its size."
             )
         if self.hidden and (self.max_lag or intervened):
+            other = "max_lag" if self.max_lag else "interventions"
             raise ValueError(
-                f"hidden=True cannot go with {'max_lag' if self.max_lag else 'interventions'}: "
-                "a PAG speaks of one time, and of rows that no experiment has touched. "
-                "Leave one of the two out."
+                f"hidden=True cannot go with {other}: a PAG speaks of one time, and of "
+                "rows that no experiment has touched. Leave one of the two out."
             )
 
     def _store(

@@ -309,7 +309,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
             min_features=self.min_features,
             max_features=self.max_features or math.inf,
         )
-        # A graph of innovations lacks the columns that hold y's past. The test has them.
+        # A graph of innovations misses columns that hold y's past. The test sees them.
         members, known = list[int](), tuple({*problem.include, *found.tolist()})
         if problem.time:
             list(
@@ -342,8 +342,8 @@ class BlanketSearch(TraceMixin, BaseSelector):
 
 def _refusal(design: str) -> ValueError:
     return ValueError(
-        f"BlanketSearch cannot serve {design}: it scores graphs of independent rows, or "
-        "of series in time, and one plain target. Use IAMB or IAMBCV."
+        f"BlanketSearch cannot serve {design}: it scores graphs of independent rows, "
+        "or of series in time, and one plain target. Use IAMB or IAMBCV."
     )
 
 

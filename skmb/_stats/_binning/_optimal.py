@@ -83,7 +83,7 @@ class _Chains:
         )
 
     def starts(self, start: int, stop: int, k: int) -> list[int]:
-        """Return the inner stops up to the bin from `start` to `stop`, after k others."""
+        """Return the inner stops up to the bin `start` to `stop`, after k others."""
         found = []
         for left in range(k, 0, -1):
             found.append(int(start))

@@ -1,7 +1,7 @@
 """Whether bins say more about a target than the same search would find in noise.
 
-Each value has a weight in `sizes`, counted in independent rows, and a row in `sums`: its
-weight in each class, or its one sum of a quantity whose variance is 1.
+Each value has a weight in `sizes`, counted in independent rows, and a row in `sums`:
+its weight in each class, or its one sum of a quantity whose variance is 1.
 """
 
 import math

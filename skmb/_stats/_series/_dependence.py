@@ -10,7 +10,7 @@ _N_SINGLE = 24
 
 
 def log_p_of_dependence(timeline: Timeline, residuals: np.ndarray) -> np.ndarray:
-    """Return one ln p for each row of `residuals`. A series' own mean is no dependence."""
+    """Return one ln p for each row of `residuals`. A series may have its own mean."""
     series, n = timeline.series, residuals.shape[1]
     sizes = np.bincount(series)
     means = np.array([np.bincount(series, each) for each in residuals]) / sizes

@@ -42,7 +42,7 @@ class Filter:
 
         self._scales = np.ones(len(timeline.cells))
         squares, kinds = (self(residuals) ** 2).mean(axis=0), kinds[timeline.cells]
-        # One more row of each kind, so that a rare kind's luck gives it no great weight.
+        # One more row of each kind, so that luck gives a rare kind no great weight.
         extra = np.full(kinds.max() + 1, squares.mean() + 1e-300)
         extra[np.bincount(kinds) < 2 * _CELLS_A_LAG] += (residuals**2).mean()
         variances = (np.bincount(kinds, squares) + extra) / (np.bincount(kinds) + 1)
@@ -55,7 +55,7 @@ class Filter:
 
 
 def seasons(timeline: Timeline, residuals: np.ndarray) -> np.ndarray:
-    """Return an indicator for each phase of the period that BIC picks, which may be 1."""
+    """Return an indicator for each phase of the period that BIC picks, perhaps 1."""
     grid, n = timeline.grids[0], residuals.shape[1]
     # One lag takes out a drift, and leaves the season.
     quick = Filter(timeline, residuals, 1)(residuals)

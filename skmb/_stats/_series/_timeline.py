@@ -100,7 +100,7 @@ class Timeline:
         return found
 
     def blocks(self, count: int) -> np.ndarray:
-        """Return for each row one of `count` stretches of time, with about equal rows."""
+        """Return for each row one of `count` stretches of time, of about equal size."""
         before = np.searchsorted(np.sort(self.ticks), self.ticks)
         return np.unique(before * count // len(before), return_inverse=True)[1]
 
