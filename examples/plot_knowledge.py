@@ -13,7 +13,7 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 
 from skmb import BlanketGraph, QuantileDiscretizer
-from skmb.graph import Knowledge, to_dag
+from skmb.graph import Knowledge
 from skmb.plot import GraphDisplay
 
 # Experience is worked out from age and education, so it is left out.
@@ -35,10 +35,9 @@ model.edges_.round(2)
 
 # %%
 # pgmpy needs a DAG, and discrete columns. What a model predicts does not depend on the
-# directions that ``to_dag`` picks.
+# directions that ``graph_`` leaves open.
 
-dag = to_dag(model.graph_)
 bins = QuantileDiscretizer(3, variables=["age", "education", "wage"], encode="labels")
 table = bins.set_output(transform="pandas").fit_transform(data)
-network = DiscreteBayesianNetwork(dag.to_networkx()).fit(table)
+network = DiscreteBayesianNetwork(model.dag_.to_networkx()).fit(table)
 print(VariableElimination(network).query(["wage"], {"occupation": "management"}))

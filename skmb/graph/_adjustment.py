@@ -99,8 +99,8 @@ def _check_settled(graph: Graph, dag: Graph, x: int, y: int) -> None:
             if node == y:
                 raise ValueError(
                     f"The effect of {names[x]!r} on {names[y]!r} depends on which way "
-                    f"the edge {names[x]!r} --- {names[first]!r} points. Settle it with "
-                    "Knowledge or an experiment, or estimate the effect for each way."
+                    f"the edge {names[x]!r} --- {names[first]!r} points. Settle it "
+                    "with Knowledge or an experiment, or estimate the effect each way."
                 )
             open_ = (
                 may_point[node] & ~closed & ((marks[before] == 0) | (before == node))
