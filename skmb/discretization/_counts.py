@@ -23,7 +23,7 @@ def count(
         rows = real[j][:, 0] if real else weights
         about_y = response.describe(sums, rows if real else rows / unit)
         found[j] = {"rows": rows, "share": weights / weights.sum(), **about_y}
-    return found
+    return {j: found[j] for j in columns}
 
 
 def recount(

@@ -135,7 +135,7 @@ class MemorySample(Sample):
                 raise ValueError(
                     "sample_weight is zero in every row. Give some a weight."
                 )
-            self._used = self._weights > 0  # type: ignore[assignment]
+            self._used = self._weights > 0
             self._weights = self._weights[self._used]
         self._n_rows = table.shape[0] if self._weights is None else len(self._weights)
         self._y: Column | None = None

@@ -102,7 +102,11 @@ class Search:
             scores = means @ axis * np.sign(axis[np.abs(axis).argmax()])
         order = np.argsort(scores.round(12), kind="stable")
         starts = self._best(sizes[order], own[order], rows[order], ())
-        return log_p, np.searchsorted(starts, order.argsort(), "right")
+        codes = np.searchsorted(starts, order.argsort(), "right")
+        # The pool may be empty. It then takes the group that says least about y.
+        totals = np.maximum(np.bincount(codes, sizes), 1e-300)
+        shifts = np.abs(np.bincount(codes, sizes * scores)) / totals
+        return log_p, np.where(sizes > 0, codes, shifts.argmin())
 
     def _best(
         self,

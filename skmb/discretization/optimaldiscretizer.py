@@ -26,7 +26,7 @@ from skmb.discretization._search import Search, log_level
 
 # The search holds a number for each class at each distinct value of a column.
 _MOST_CLASSES = 1000
-_TRENDS = {
+_TRENDS: dict[str | None, tuple[str, ...]] = {
     None: (),
     "auto": ("increasing", "decreasing"),
     **{name: (name,) for name in ("increasing", "decreasing", "peak", "valley")},

@@ -60,7 +60,10 @@ def adjustment_set(
     ['age']
     """
     graph = as_graph(graph)
-    way_out = "With hidden causes, no set need be valid. Learn the graph without them."
+    way_out = (
+        "It does not take a PAG. A graph learned with hidden=False will do only if "
+        "the table lacks no common cause."
+    )
     check_partially_directed(graph, "adjustment_set", way_out)
     x, y, names = graph._position(treatment), graph._position(outcome), graph.var_names
     if x == y:

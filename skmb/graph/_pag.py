@@ -54,8 +54,9 @@ def to_pag(dag: Any, hidden: Iterable[Hashable] = ()) -> Graph:
             "For a CPDAG, call to_dag first."
         )
     check_acyclic(graph)
-    single = isinstance(hidden, str) or not isinstance(hidden, Iterable)
-    unseen = {graph._position(node) for node in ([hidden] if single else hidden)}
+    if isinstance(hidden, str) or not isinstance(hidden, Iterable):
+        hidden = [hidden]
+    unseen = {graph._position(node) for node in hidden}
     parents, seen = parents_in(graph), [i for i in range(len(names)) if i not in unseen]
     ancestors = cache(lambda node: reach(parents, [node]))
 

@@ -12,6 +12,8 @@ from skmb._stats import weights_of_evidence
 
 # Most columns are cleared by this many rows.
 _FIRST_ROWS = 256
+# Bounds the memory on wide tables.
+_COLUMNS_A_PASS = 4096
 # No weight of evidence is larger: it would take millions of rows of one class.
 _LARGEST = 15
 
@@ -23,7 +25,8 @@ def fitted_to_target(
     first = target.column_at(0, np.arange(min(_FIRST_ROWS, target.shape[0]))).values
     if target.shape[1] > 1 or len(np.unique(first)) > 2:
         return []
-    if not (suspects := _suspects(table, features)):
+    blocks = np.array_split(features, len(features) // _COLUMNS_A_PASS + 1)
+    if not (suspects := [j for some in blocks for j in _suspects(table, some)]):
         return []
     labels, classes = np.unique(target.column(0).values, return_inverse=True)
     found = []
@@ -46,7 +49,7 @@ def _suspects(table: Table, features: np.ndarray) -> list[int]:
     if sparse.issparse(table.native):
         cells = sparse.csr_array(table.native)[rows][:, features].toarray()
     elif isinstance(table.native, np.ndarray) and table.is_matrix:
-        cells = table.native[rows][:, features]
+        cells = table.native[np.ix_(rows, features)]
     else:
         cells = np.zeros((len(rows), len(features)))
         for i, j in enumerate(features.tolist()):

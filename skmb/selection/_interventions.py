@@ -18,6 +18,11 @@ def read_interventions(interventions: Any, table: Table) -> np.ndarray:
             "experiment set the cell of X. If a column names what was set, pass "
             "pd.get_dummies of it, less the rows' label for no experiment."
         )
+    if not np.shape(interventions)[1]:
+        raise ValueError(
+            "interventions has no columns. Check that the experiments' labels are "
+            "spelled as the columns of X are, or pass None."
+        )
     marks = read_table(interventions)
     named = marks.names is not None and table.names is not None
     if marks.shape[0] != table.shape[0] or not (named or marks.shape == table.shape):

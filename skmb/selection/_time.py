@@ -33,21 +33,20 @@ def dependent_axis(
     """Return the axis along which the residuals of a small model of y depend most."""
     if problem.survival and problem.asked_time == "auto":
         return None  # A late entry means a short follow-up, which is no dependence.
-    problem = problem.tested_rows()
+    whole, problem = problem, problem.tested_rows()
     y = _lines(target, np.flatnonzero(~target.constant).tolist())
     dates = [
         a
         for a in problem.axes
         if a.position is None or not problem.excluded[a.position]
     ]
-    y = _less(y, _smooth(dates, len(y.T)))
+    y = _less(y, smooth := _smooth(dates, y))
     found = _strongest(problem.axes, problem.groups, y, ALPHA / 2)
     if found is None and (members := leading(_N_LEADING)):
-        given = np.vstack(
-            [_smooth(dates, len(y.T)), *(_terms(columns, j) for j in members)]
-        )
+        given = np.vstack([smooth, *(_terms(columns, j) for j in members)])
         found = _strongest(problem.axes, problem.groups, _less(y, given), ALPHA / 2)
-    return found
+    axes = zip(whole.axes, problem.axes, strict=True)
+    return next((axis for axis, tested in axes if tested is found), None)
 
 
 def axis_of_table(
@@ -58,8 +57,8 @@ def axis_of_table(
     others = np.setdiff1d(pool, [axis.position for axis in dates]).astype(int).tolist()
     if not axes or not others:
         return None
-    lines = _less(_lines(columns, others), _smooth(dates, columns.shape[0]))
-    return _strongest(axes, groups, lines, ALPHA)
+    lines = _lines(columns, others)
+    return _strongest(axes, groups, _less(lines, _smooth(dates, lines)), ALPHA)
 
 
 def warn_of_criterion(name: str, axis: Axis) -> None:
@@ -140,16 +139,32 @@ def _terms(columns: Columns, j: int, rows: slice = slice(None)) -> np.ndarray:
     return np.array([scores, *spline_terms(scores)])
 
 
-def _smooth(dates: Sequence[Axis], n: int) -> np.ndarray:
-    """Return broken lines in the columns of dates, which may matter as any can."""
-    found, n_knots = [np.ones((1, n))], int(np.cbrt(n)) + 1
+def _smooth(dates: Sequence[Axis], values: np.ndarray) -> np.ndarray:
+    """Return terms in the columns of dates, which may matter as any column can.
+
+    These are a broken line, the empty cells, and the cut-off that fits `values` best.
+    """
+    n = values.shape[1]
+    found, n_knots = np.ones((1, n)), int(np.cbrt(n)) + 1
     for axis in dates:
         if axis.position is not None:
-            at = rankdata(np.nan_to_num(axis.ticks, nan=-1)) / n * n_knots
-            found.append(
-                np.maximum(1 - np.abs(at - np.arange(n_knots + 1)[:, None]), 0)
-            )
-    return np.vstack(found)
+            ranks = rankdata(np.nan_to_num(axis.ticks, nan=-np.inf))
+            knots = np.arange(n_knots + 1)[:, None]
+            lines = np.maximum(1 - np.abs(ranks / n * n_knots - knots), 0)
+            found = np.vstack([found, lines, np.isnan(axis.ticks)])
+            found = np.vstack([found, _best_step(ranks, values, found)])
+    return found
+
+
+def _best_step(ranks: np.ndarray, values: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Return the mask of the rows up to that rank which adds most to the `terms`."""
+    order, gram = np.argsort(ranks), terms @ terms.T
+    basis = gram_schmidt(gram, 1e-9 * gram.diagonal()) @ terms
+    sums, known = (v[:, order].cumsum(axis=1) for v in (_less(values, terms), basis))
+    spreads = np.arange(1, len(ranks) + 1) - (known**2).sum(axis=0)
+    gains = (sums**2).sum(axis=0) / np.maximum(spreads, 1e-6)
+    last_of_ties = np.diff(ranks[order], append=np.inf) > 0
+    return ranks <= ranks[order[np.argmax(gains * last_of_ties)]]
 
 
 def _less(values: np.ndarray, terms: np.ndarray) -> np.ndarray:

@@ -225,3 +225,16 @@ def test_the_display_draws_groups_and_new_rows():
     assert display.rate_ax_.lines[0].get_ydata()[:2] == pytest.approx(
         report.event_rate[:2]
     )
+
+
+@pytest.mark.parametrize("rates", [(0.7, 0.2, 0.2), (0.3, 0.8, 0.8)])
+def test_with_no_rare_level_an_unseen_one_is_nearest_the_overall_rate(rates):
+    rng = np.random.default_rng(0)
+    job = rng.integers(3, size=1000)
+    X = pd.DataFrame({"job": np.array([*"abc"])[job], "age": rng.normal(size=1000)})
+    y = rng.random(1000) < np.array(rates)[job]
+    bins = OptimalDiscretizer(2, variables="all", encode="woe").fit(X, y)
+    new = pd.DataFrame({"job": ["a", "b", "new"], "age": 0.0})
+    far, near, unseen = np.asarray(bins.transform(new))[:, 0]
+    assert unseen == near != far
+    assert bins.report(X, y).index.equals(bins.report().index)

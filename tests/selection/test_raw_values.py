@@ -153,7 +153,8 @@ def test_every_selector_reads_dates_in_X_and_y(selector):
 @strict
 @pytest.mark.parametrize("selector", [None, IAMB()])
 def test_a_graph_reads_dates(selector):
-    X = pd.DataFrame({"day": DAY.astype(str), "late": Y ^ (SIZE % 9 == 0)})
+    flipped = np.random.default_rng(1).random(len(Y)) < 1 / 9
+    X = pd.DataFrame({"day": DAY.astype(str), "late": Y ^ flipped})
     assert BlanketGraph(selector).fit(X).blankets_["late"] == ["day"]
 
 
@@ -244,4 +245,4 @@ def test_so_do_weights_and_groups(name, index):
 def test_an_index_that_is_the_same_or_unrelated_passes(index):
     X = SIZE.to_frame("size").set_index(index)
     for y in Y, Y.set_axis(X.index):
-        assert IAMB().fit(X, y).blanket_ == ["size"]
+        assert IAMB(time=None).fit(X, y).blanket_ == ["size"]

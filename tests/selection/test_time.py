@@ -227,3 +227,11 @@ def test_a_bad_axis_is_refused(time, message):
     X, y = table(n=50, width=2)
     with pytest.raises(ValueError, match=message):
         IAMB(time=time).fit(X.assign(shop="a"), y)
+
+
+def test_rows_of_weight_zero_are_as_good_as_absent():
+    X, y = table(n=600, width=5)
+    used = np.random.default_rng(0).random(600) < 0.8
+    found = IAMB().fit(X, y, sample_weight=1.0 * used)
+    assert found.time_ == "day"
+    np.testing.assert_allclose(found.scores_, IAMB().fit(X[used], y[used]).scores_)

@@ -115,13 +115,9 @@ def _turning(
         totals = before[:, : n_cuts + 1] + after[:, n_cuts::-1]
         if totals.max() > most + tie:
             top, k = np.unravel_index(totals.argmax(), totals.shape)
-            mirrored = right.starts(
-                last - stops[top], last - starts[top], int(n_cuts - k)
-            )
-            most = totals.max()
-            cuts = left.starts(starts[top], stops[top], int(k)) + [
-                last - s for s in mirrored[::-1]
-            ]
+            most, start, stop = totals.max(), int(starts[top]), int(stops[top])
+            mirrored = right.starts(last - stop, last - start, int(n_cuts - k))
+            cuts = left.starts(start, stop, int(k)) + [last - s for s in mirrored[::-1]]
     return most, cuts
 
 
