@@ -61,8 +61,8 @@ def adjustment_set(
     """
     graph = as_graph(graph)
     way_out = (
-        "It does not take a PAG. A graph learned with hidden=False will do only if "
-        "the table lacks no common cause."
+        "With hidden causes, no set need be valid. A graph learned with hidden=False "
+        "will do only if the table lacks no common cause."
     )
     check_partially_directed(graph, "adjustment_set", way_out)
     x, y, names = graph._position(treatment), graph._position(outcome), graph.var_names
