@@ -8,6 +8,8 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 Solver = Callable[[np.ndarray], np.ndarray]
 _MOST_EVALUATIONS = 100
+# The earlier steps that L-BFGS keeps beside the last.
+_MEMORY = 9
 
 
 class Point(NamedTuple):
@@ -61,7 +63,7 @@ def minimize(
             continue
         change = trial.gradient - point.gradient
         if not trial.exact and (curvature := np.vdot(step, change)) > 0:
-            history.append((step, change, float(curvature)))
+            history = [*history[-_MEMORY:], (step, change, float(curvature))]
         coefficients, point, length = moved, trial, 1.0
     return coefficients, point.loss
 

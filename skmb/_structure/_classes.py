@@ -1,9 +1,11 @@
 """A model of a discrete child whose parents may be numbers: the multinomial logit."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from skmb._jit import inlined, summing_kernel
 from skmb._stats import Multinomial, Point, gram_schmidt, minimize
 from skmb._structure._design import VALUES, Design
 from skmb._structure._stepwise import Selection, select
@@ -14,6 +16,10 @@ MOST_CLASSES = 8
 
 # A fit ends when it has less than this to gain, which is little beside an edge's cost.
 _CONVERGED = 0.02
+# Classes that lie far apart are seldom normal, and a fit from steeper slopes stalls.
+_STEEPEST = 3.0
+# Bounds the memory of the fits that are kept.
+_N_KEPT = 2048
 
 
 class Logit:
@@ -33,28 +39,35 @@ class Logit:
             if np.ptp(own) > 0
         }
         self.serves = np.isin(np.arange(len(variables)), [*self._targets])
+        # A family comes up again whenever its child has new candidates.
+        self._fit = lru_cache(_N_KEPT)(self._fit_anew)
 
     def gains(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
-        families = zip(children.tolist(), parents, extras, strict=True)
-        return np.array([self._gains(self._targets[c], *rest) for c, *rest in families])
+        found = np.full((len(children), 1 + extras.shape[1]), -np.inf)
+        for task, own in enumerate(parents):
+            gain, cross = self._fit(children[task], *np.sort(own[own >= 0]))
+            if gain > -np.inf:
+                (added,) = self._select(cross, own, extras[task]).gains
+                found[task] = gain + added - added[0]
+        return found
 
-    def _gains(
-        self, target: "_Target", parents: np.ndarray, extras: np.ndarray
-    ) -> np.ndarray:
-        terms = self._design.terms
-        silent = np.zeros((target.n_free, len(terms)))
-        lines = self._select(silent, parents, extras[:0])
+    def _fit_anew(self, child: int, *family: int) -> tuple[float, np.ndarray]:
+        """Return a family's gain, and its residuals' correlations with all terms."""
+        design, target = self._design, self._targets[child]
+        parents, nobody = np.array(family, np.int64), np.empty(0, np.int64)
+        cross = np.zeros((target.n_free, len(design.terms)))
+        lines = self._select(cross, parents, nobody)
         if lines.costs[0] == np.inf:
-            return np.full(1 + len(extras), -np.inf)
-        gain, residuals = target.fit(self._design, lines.terms[lines.terms >= 0])
-        found = self._select(residuals @ terms.T / self._n, parents, extras)
-        gain -= lines.costs[0]
+            return -np.inf, cross
+        gain, residuals = target.fit(design, lines.terms[lines.terms >= 0])
+        cross[:] = (design.terms @ residuals.T).T / self._n
+        gain, found = gain - lines.costs[0], self._select(cross, parents, nobody)
         if found.costs[0] > lines.costs[0]:
-            curved, _ = target.fit(self._design, found.terms[found.terms >= 0])
+            curved, _ = target.fit(design, found.terms[found.terms >= 0])
             gain = max(gain, curved - found.costs[0])
-        return found.gains[0] - found.gains[0, 0] + gain
+        return gain, cross
 
     def _select(
         self, cross: np.ndarray, parents: np.ndarray, extras: np.ndarray
@@ -66,47 +79,91 @@ class Logit:
 
 
 class _Target:
+    """Rows are in single precision, since passes over them are most of a search."""
+
     def __init__(self, classes: np.ndarray, weights: np.ndarray) -> None:
         sizes = np.bincount(classes, weights)
-        self._n, self._weights, self._shares = sizes.sum(), weights, sizes / sizes.sum()
-        self._likelihood = Multinomial(classes, len(sizes), weights)
-        self._means = (
-            (classes == np.arange(len(sizes))[:, None]) * weights / sizes[:, None]
-        )
+        self._n, self._shares = sizes.sum(), sizes / sizes.sum()
+        self._classes, self._weights = classes.astype(np.int32), np.float32(weights)
+        self._observed = (classes == np.arange(len(sizes))[:, None]) * self._weights
         self.n_free = len(sizes) - 1
 
     def fit(self, design: Design, places: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the nats that these terms gain, and the residuals, made white."""
         whitener = gram_schmidt(design.layout.gram[places[:, None], places], 1e-9)
-        x = np.ones((len(places) + 1, len(self._weights)))
-        x[1:] = whitener.astype(np.float32) @ design.terms[places]
-        residuals, inverse = np.empty(0), None
+        x = np.ones((len(places) + 1, len(self._weights)), np.float32)
+        np.matmul(np.float32(whitener), design.terms[places], out=x[1:])
+        residuals, inverse = np.empty_like(self._observed), None
+        totals, margins = np.empty((2, len(self._weights)), np.float32)
 
         def evaluate(slopes: np.ndarray) -> Point:
-            nonlocal residuals, inverse
-            loss, residuals, _ = self._likelihood.derivatives(slopes @ x)
+            nonlocal inverse
+            np.matmul(np.float32(slopes), x, out=residuals)
+            _softmax(residuals, self._classes, self._weights, totals, margins)
+            losses = (np.log(totals) + margins) * self._weights
             if inverse is None:
                 inverse = np.linalg.inv(self._spread(residuals))
             pull = Multinomial.ridge * slopes
             pull[:, 0] = 0
-            loss += np.vdot(pull, slopes) / 2
-            return Point(loss, pull - residuals @ x.T, inverse.__matmul__, False)
+            loss = losses.sum(dtype=float) + np.vdot(pull, slopes) / 2
+            return Point(loss, pull - (x @ residuals.T).T, inverse.__matmul__, False)
 
         _, loss = minimize(evaluate, self._discriminant(x[1:]), _CONVERGED)
         white = gram_schmidt(self._spread(residuals) / self._n, 0)[: self.n_free]
         gain = -self._n * self._shares @ np.log(self._shares) - loss
-        return gain, (white @ residuals).astype(np.float32)
+        return gain, np.float32(white) @ residuals
 
     def _discriminant(self, x: np.ndarray) -> np.ndarray:
         """Return the slopes if each class were normal, which are a close start."""
-        means = self._means @ x.T
+        means = self._observed @ x.T / (self._n * self._shares[:, None])
         within = np.eye(len(x)) - (1 - self._n**-0.5) * means.T * self._shares @ means
         slopes = np.linalg.solve(within, means.T).T
-        found = np.column_stack(
-            [np.log(self._shares) - np.vecdot(slopes, means) / 2, slopes]
-        )
-        return found[1:] - found[0] if self.n_free == 1 else found - found.mean(axis=0)
+        slopes /= np.maximum(np.linalg.norm(slopes, axis=1) / _STEEPEST, 1)[:, None]
+        found = np.c_[np.log(self._shares) - np.vecdot(slopes, means) / 2, slopes]
+        return found - found.mean(axis=0)
 
     def _spread(self, residuals: np.ndarray) -> np.ndarray:
         """Return their products, which estimate the curvature, with a ridge."""
         return residuals / self._weights @ residuals.T + np.eye(len(residuals))
+
+
+@summing_kernel
+def _softmax(
+    values: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    totals: np.ndarray,
+    margins: np.ndarray,
+) -> None:
+    """Turn the predictors in `values`, by class and row, into weighted residuals.
+
+    A row's loss is the log of its entry in `totals`, plus that in `margins`.
+    """
+    n_classes, n_rows = values.shape
+    for i in range(n_rows):
+        totals[i], margins[i] = values[0, i], values[classes[i], i]
+    for k in range(1, n_classes):
+        for i in range(n_rows):
+            totals[i] = values[k, i] if values[k, i] > totals[i] else totals[i]
+    for k in range(n_classes):
+        for i in range(n_rows):
+            values[k, i] = _exp(values[k, i] - totals[i])
+    for i in range(n_rows):
+        totals[i], margins[i] = 0, totals[i] - margins[i]
+    for k in range(n_classes):
+        for i in range(n_rows):
+            totals[i] += values[k, i]
+    for k in range(n_classes):
+        for i in range(n_rows):
+            seen = np.float32(1 if classes[i] == k else 0)
+            values[k, i] = weights[i] * (seen - values[k, i] / totals[i])
+
+
+@inlined
+def _exp(x: float) -> float:
+    """Return eˣ for x ≤ 0, to 1e-8. Unlike the library's, it runs on vectors."""
+    small = (x if x > -24 else -24.0) / 64
+    found = 1 + small * (1 + small * (1 / 2 + small * (1 / 6 + small * (1 / 24))))
+    for _ in range(6):
+        found *= found
+    return found

@@ -159,14 +159,12 @@ class Families:
     def discount(self, nats: float) -> None:
         """Take `nats` off each edge's cost, in the sets scored so far and to come."""
         self._score.edge_cost -= nats
-        masks, scores, exact, sizes, _, _ = self.lists
-        n_required = (self._required >= 0).sum(axis=1)
-        for child, size in enumerate(sizes):
-            n_parents = np.bitwise_count(masks[child, :size]) + n_required[child]
-            new = (scores[child, :size] + nats * n_parents).round(6)
-            order = np.argsort(-new, kind="stable")
-            masks[child, :size], scores[child, :size] = masks[child, order], new[order]
-            exact[child, :size] = exact[child, order]
+        masks, scores, _, sizes, _, _ = self.lists
+        filed = np.s_[:, : sizes.max()]
+        n_required = (self._required >= 0).sum(axis=1, keepdims=True)
+        scores[filed] += nats * (np.bitwise_count(masks[filed]) + n_required)
+        scores[filed] = scores[filed].round(6)
+        _sort(self.lists)
 
     def forbid(self, pairs: np.ndarray) -> None:
         """Rule out any edge between these pairs, in the sets so far and to come."""
@@ -220,6 +218,21 @@ class Families:
 def _set_bits(masks: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return the place in `masks` and the slot of each bit that is set."""
     return np.nonzero(masks[:, None] >> np.arange(MAX_CANDIDATES) & 1)
+
+
+@lean_kernel
+def _sort(lists: Lists) -> None:
+    """Put the best sets first again, by insertion, since few are out of place."""
+    masks, scores, exact, sizes, _, _ = lists
+    for child in range(len(sizes)):
+        for i in range(1, sizes[child]):
+            mask, score, own = masks[child, i], scores[child, i], exact[child, i]
+            while i > 0 and scores[child, i - 1] < score:
+                masks[child, i] = masks[child, i - 1]
+                scores[child, i] = scores[child, i - 1]
+                exact[child, i] = exact[child, i - 1]
+                i -= 1
+            masks[child, i], scores[child, i], exact[child, i] = mask, score, own
 
 
 @lean_kernel
