@@ -13,6 +13,8 @@ MOST_TERMS = 256
 # The prior variance of a block's effect: in units of the child's variance, and at least
 # in units of its estimate's.
 _EFFECT, _LEAST_SIGNAL = 0.1, 10.0
+# The prior log odds against a block that a parent can do without, such as a curve.
+_DOUBT = 2.0
 _COLLINEAR = 1e-9
 
 
@@ -221,7 +223,7 @@ def _enter(
     if not forced and n * q * (fit[1] - left) <= 2 * added * left:
         return fit
     # With few rows to a term, noise gains more, and so a term costs more.
-    cost = block_cost(added, n) * n / (n - size - 1)
+    cost = block_cost(added, n) * n / (n - size - 1) + (0 if forced else _DOUBT)
     if forced or n * q / 2 * math.log(fit[1] / left) > cost:
         return size, left, costs + cost
     return fit
