@@ -17,7 +17,7 @@ from scipy import signal, stats
 
 from skmb import IAMB
 
-KINDS = ("plain", "season", "gaps", "classes", "panel")
+KINDS = ("plain", "season", "gaps", "panel", "classes", "clear classes", "white noise")
 PHIS = (0, 0.5, 0.9, 0.99, 1)
 
 
@@ -33,7 +33,7 @@ def draw(
 ) -> tuple[pd.DataFrame, np.ndarray, dict, float]:
     """Return 30 series, a y that follows the first three, and what else a fit takes.
 
-    Last comes the share of the three that the oracle finds, at a third member's level.
+    Last comes the share of the three that the oracle finds, at the same error rate.
     """
     rng = np.random.default_rng([seed, round(100 * phi)])
     n_series, length = (40, 50) if kind == "panel" else (1, 1500)
@@ -43,28 +43,39 @@ def draw(
     if kind == "season":
         values += 2 * rng.normal(size=(31, 1, 7))[..., days % 7]
     X, noise = values[:30], values[30]
-    y = np.tensordot(weights * (8 if kind == "classes" else 1), X[:3], 1) + noise
+    if kind == "white noise":
+        phi, noise = 0, rng.normal(size=noise.shape)
+        weights /= X[:3].std(axis=(1, 2))
+    y = np.tensordot(weights * (8 if kind == "clear classes" else 1), X[:3], 1) + noise
+    y = y > np.median(y) if "classes" in kind else y
 
     kept = days[rng.random(length) < (0.7 if kind == "gaps" else 1)]
-    X, y, gaps = X[..., kept], y[:, kept], np.diff(kept)
-    spreads = np.sqrt(gaps if phi == 1 else (1 - phi ** (2 * gaps)) / (1 - phi**2))
-    weekdays = np.broadcast_to(
-        (kept % 7 == np.arange(7)[:, None])[:, None], (7, *y.shape)
-    )
-    known = np.concatenate([X[:3], weekdays[: 7 * (kind == "season")], y[None]])
-    *design, response = (
-        (known[..., 1:] - phi**gaps * known[..., :-1]) / spreads
-    ).reshape(len(known), -1)
-    inverse = np.linalg.pinv(np.array(design) @ np.transpose(design))
-    z = (inverse @ design @ response / np.sqrt(inverse.diagonal()))[:3]
-    oracle = (
-        2 * stats.norm.sf(np.abs(z)) < 0.1 * 3 / 30 * min(1, 1000 / y.size)
-    ).mean()
+    X, y = X[..., kept], y[:, kept]
+    period = 7 if kind == "season" else 1
+    oracle = least_squares(X[:3], y, kept, phi, period)
 
     dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.tile(kept, n_series), "D")
     groups = {"groups": np.arange(n_series).repeat(length)} if kind == "panel" else {}
-    y = y.ravel() > np.median(y) if kind == "classes" else y.ravel()
-    return pd.DataFrame(X.reshape(30, -1).T, dates), y, groups, oracle
+    return pd.DataFrame(X.reshape(30, -1).T, dates), y.ravel(), groups, oracle
+
+
+def least_squares(
+    X: np.ndarray, y: np.ndarray, days: np.ndarray, phi: float, period: int
+) -> float:
+    """Return the share of the true columns X that pass, among 30, with φ known."""
+    gaps = np.diff(days)
+    spreads = np.sqrt(gaps if phi == 1 else (1 - phi ** (2 * gaps)) / (1 - phi**2))
+    phases = (days % period == np.arange(period)[:, None])[:, None]
+    known = np.concatenate([X, np.broadcast_to(phases, (period, *y.shape)), y[None]])
+    filtered = (known[..., 1:] - phi**gaps * known[..., :-1]) / spreads
+    design, response = filtered[:-1].reshape(len(known) - 1, -1), filtered[-1].ravel()
+    inverse = np.linalg.pinv(design @ design.T)
+    slopes = inverse @ design @ response
+    errors = np.sqrt(inverse.diagonal() * np.var(response - slopes @ design))
+    pvalues = np.sort(2 * stats.norm.sf(np.abs(slopes[:3] / errors[:3])))
+    counts = np.arange(1, 4)
+    passed = pvalues < 0.1 * counts / 30 * min(1, 1000 / y.size)
+    return counts[passed].max(initial=0) / 3
 
 
 def generated(kinds: list[str], seeds: range) -> None:

@@ -17,7 +17,10 @@ from skmb._stats import (
     gram_schmidt,
     log_tail,
     log_tail_of_any,
+    orthonormal,
     power_sums,
+    project_out,
+    row_whitener,
     seasons,
 )
 
@@ -41,29 +44,29 @@ class Innovations:
             design = np.vstack(
                 [design, design * curvatures.mean(axis=0) / part.weights]
             )
-        self._members = _orthonormal(design)
-        self._levels = _without(residuals / roots, self._members)
+        self._members = orthonormal(design)
+        self._levels = project_out(residuals / roots, self._members)
         phases = seasons(self._timeline, self._levels) * roots
         ticks = self._timeline.ticks
         trend = (ticks - ticks.mean()) / (np.ptp(ticks) or 1) * roots
-        self._calendar = _orthonormal(np.vstack([phases, trend]))
+        self._calendar = orthonormal(np.vstack([phases, trend]))
 
-        known = _orthonormal(np.vstack([self._members, phases]))
-        errors = _without(self._levels, known)
+        known = orthonormal(np.vstack([self._members, phases]))
+        errors = project_out(self._levels, known)
         for _ in range(_N_ROUNDS):
             inner = Filter(self._timeline, errors)
             x = inner(known)
-            whitener = _whitener(x)
+            whitener = row_whitener(x)
             errors = errors - inner(errors) @ (whitener @ x).T @ whitener @ known
         self._filter = Filter(self._timeline, errors)
         # A season or a trend that two series share does not tie them. But a column that
         # is nothing else, such as the weekday, is the very way to know it.
         self._given = [
-            _orthonormal(self._filter(each))
+            orthonormal(self._filter(each))
             for each in (np.vstack([self._members, self._calendar]), self._members)
         ]
         filtered = self._filter(self._levels)
-        self._residuals = [_orthonormal(_without(filtered, b)) for b in self._given]
+        self._residuals = [orthonormal(project_out(filtered, b)) for b in self._given]
 
     def test(self, candidates: list[Candidate]) -> np.ndarray:
         """Return each candidate's deviance and ln p."""
@@ -73,7 +76,7 @@ class Innovations:
             for own in candidates
         ]
         lines = np.array([own[0] for own in terms])
-        left = _without(lines, self._calendar)
+        left = project_out(lines, self._calendar)
         of_calendar = np.vecdot(left, left) < 1e-9 * np.vecdot(lines, lines)
         for calendar in np.unique(of_calendar).tolist():
             own = np.flatnonzero(of_calendar == calendar).tolist()
@@ -92,7 +95,7 @@ class Innovations:
         given, n = self._given[calendar], len(self._roots)
         filtered = self._filter(np.vstack(terms))
         floors = COLLINEAR * np.vecdot(filtered, filtered) + 1e-12
-        x, sizes = _without(filtered, given), [len(own) for own in terms]
+        x, sizes = project_out(filtered, given), [len(own) for own in terms]
         for stop, size in zip(np.cumsum(sizes), sizes, strict=True):
             own = slice(stop - size, stop)
             x[own] = gram_schmidt(x[own] @ x[own].T, floors[own]) @ x[own]
@@ -115,19 +118,26 @@ class Innovations:
             of_x[..., None, None] * of_r[:, None, None],
         )
         noise = Noise(np.ones((1, len(r))), np.eye(len(r)), free, n)
-        return p_values(noise, found, len(terms))
+        # A strong column raises its own cautious variance, which would cap its bits.
+        plain = found._replace(
+            variances=np.full_like(found.variances, n * n / free),
+            ratios=np.zeros_like(found.ratios),
+        )
+        deviances = p_values(noise, plain, len(terms))[0]
+        return np.array([deviances, p_values(noise, found, len(terms))[1]])
 
     def _lagged(self, lines: np.ndarray) -> np.ndarray:
         """Test for columns that say something about y only by way of other times.
 
         A lag of y is one: the filter takes all that it has. Such a column must pass two
         tests. Its innovations go with y's at some lag, which unrelated drifts do not,
-        and it predicts y as it is, by the test for independent rows.
+        and it predicts y as it is, by the test for independent rows. Its deviance is
+        the lesser of the two, since any drift has much by the second.
         """
         grid = self._timeline.grids[-1]
         if grid.n_lags < 2 or not len(self._residuals[0]):
             return np.zeros((2, len(lines)))
-        x = _without(self._filter(lines), self._given[0])
+        x = project_out(self._filter(lines), self._given[0])
         # Among so many lags, two outliers would be sure to meet at one.
         ranks = rankdata(np.vstack([self._residuals[0][0], x]).round(12), axis=1)
         ranks -= ranks.mean(axis=1, keepdims=True)
@@ -135,25 +145,14 @@ class Innovations:
         squares = products**2 / np.tile(np.maximum(grid.pairs[1:], 1), 2)
         chi2 = squares.max(axis=1) / (squares.mean(axis=1) + 1e-300)
         related = np.minimum(log_tail(chi2, np.ones(1)) + np.log(squares.shape[1]), 0)
+        sums = np.vecdot(ranks, ranks) + 1e-300
+        at_a_lag = squares.max(axis=1) / sums[1:] * len(self._roots) / sums[0]
 
-        x, r, n = _without(lines, self._members), self._levels[0], len(self._roots)
+        x, r, n = project_out(lines, self._members), self._levels[0], len(self._roots)
         spreads, scores = np.vecdot(x, x), x @ r
         scores *= spreads > COLLINEAR * np.vecdot(lines, lines)
         shares = scores**2 / (spreads * (r @ r) + 1e-300)
         chi2 = np.minimum(n * shares, scores**2 / (x * x @ (r * r) + 1e-300))
         log_p = np.maximum(related, log_tail(chi2, np.ones(1)))
-        return np.array([-n * np.log(np.maximum(1 - shares, 1e-12)), log_p])
-
-
-def _whitener(rows: np.ndarray) -> np.ndarray:
-    gram = rows @ rows.T
-    found = gram_schmidt(gram, 1e-9 * gram.diagonal() + 1e-12 * gram.diagonal().max())
-    return found[found.any(axis=1)]
-
-
-def _orthonormal(rows: np.ndarray) -> np.ndarray:
-    return _whitener(rows) @ rows
-
-
-def _without(rows: np.ndarray, orthonormal: np.ndarray) -> np.ndarray:
-    return rows - rows @ orthonormal.T @ orthonormal
+        left = np.maximum(1 - np.minimum(shares, at_a_lag), 1e-12)
+        return np.array([-n * np.log(left), log_p])

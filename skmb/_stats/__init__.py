@@ -45,7 +45,7 @@ from skmb._stats._likelihoods._base import Derivatives, Likelihood
 from skmb._stats._likelihoods._cox import Cox
 from skmb._stats._likelihoods._gaussian import Gaussian
 from skmb._stats._likelihoods._multinomial import Multinomial
-from skmb._stats._linalg import whitener
+from skmb._stats._linalg import orthonormal, project_out, row_whitener, whitener
 from skmb._stats._minimize import Point, minimize, solver
 from skmb._stats._pairs import best_partners
 from skmb._stats._row_products import row_products, row_sums
@@ -107,11 +107,14 @@ __all__ = [
     "most_informative_starts",
     "normal_quantiles",
     "normal_scores",
+    "orthonormal",
     "pack",
     "power_sums",
+    "project_out",
     "quantile_bins",
     "row_products",
     "row_sums",
+    "row_whitener",
     "saddlepoint",
     "scan_column",
     "scan_dense",

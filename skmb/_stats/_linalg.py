@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from skmb._stats._gram_schmidt import gram_schmidt
+
 _COLLINEAR = 1e-9
 
 
@@ -14,3 +16,20 @@ def whitener(gram: np.ndarray) -> np.ndarray:
     variances, directions = np.linalg.eigh(gram)
     scales = np.where(variances > _COLLINEAR, variances, np.inf) ** -0.5
     return directions * scales[..., None, :]
+
+
+def row_whitener(rows: np.ndarray) -> np.ndarray:
+    """Return T such that ``T @ rows`` is an orthonormal basis of their span."""
+    gram = rows @ rows.T
+    sizes = gram.diagonal()
+    found = gram_schmidt(gram, _COLLINEAR * sizes + 1e-12 * sizes.max())
+    return found[found.any(axis=1)]
+
+
+def orthonormal(rows: np.ndarray) -> np.ndarray:
+    return row_whitener(rows) @ rows
+
+
+def project_out(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Return the `rows` less their fit on an orthonormal `basis`."""
+    return rows - rows @ basis.T @ basis

@@ -84,7 +84,8 @@ class _Target:
     def __init__(self, classes: np.ndarray, weights: np.ndarray) -> None:
         sizes = np.bincount(classes, weights)
         self._n, self._shares = sizes.sum(), sizes / sizes.sum()
-        self._classes, self._weights = classes.astype(np.int32), np.float32(weights)
+        self._classes = classes.astype(np.int32)
+        self._weights = weights.astype(np.float32)
         self._observed = (classes == np.arange(len(sizes))[:, None]) * self._weights
         self.n_free = len(sizes) - 1
 
@@ -92,13 +93,13 @@ class _Target:
         """Return the nats that these terms gain, and the residuals, made white."""
         whitener = gram_schmidt(design.layout.gram[places[:, None], places], 1e-9)
         x = np.ones((len(places) + 1, len(self._weights)), np.float32)
-        np.matmul(np.float32(whitener), design.terms[places], out=x[1:])
+        np.matmul(whitener.astype(np.float32), design.terms[places], out=x[1:])
         residuals, inverse = np.empty_like(self._observed), None
         totals, margins = np.empty((2, len(self._weights)), np.float32)
 
         def evaluate(slopes: np.ndarray) -> Point:
             nonlocal inverse
-            np.matmul(np.float32(slopes), x, out=residuals)
+            np.matmul(slopes.astype(np.float32), x, out=residuals)
             _softmax(residuals, self._classes, self._weights, totals, margins)
             losses = (np.log(totals) + margins) * self._weights
             if inverse is None:
@@ -111,7 +112,7 @@ class _Target:
         _, loss = minimize(evaluate, self._discriminant(x[1:]), _CONVERGED)
         white = gram_schmidt(self._spread(residuals) / self._n, 0)[: self.n_free]
         gain = -self._n * self._shares @ np.log(self._shares) - loss
-        return gain, np.float32(white) @ residuals
+        return gain, white.astype(np.float32) @ residuals
 
     def _discriminant(self, x: np.ndarray) -> np.ndarray:
         """Return the slopes if each class were normal, which are a close start."""

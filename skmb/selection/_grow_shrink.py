@@ -27,7 +27,7 @@ from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
 from skmb.selection._leaks import warn_of_leak
 from skmb.selection._prepared import FDR, Prepared, prepare
 from skmb.selection._problem import Problem
-from skmb.selection._time import check_order
+from skmb.selection._row_order import check_order
 from skmb.selection._trace import TraceMixin, follow
 
 GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {

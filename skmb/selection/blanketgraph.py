@@ -20,8 +20,8 @@ from skmb.selection._column_blankets import blanket_of_column
 from skmb.selection._edges import edge_table, edges_of_pag, equivalence_class, named
 from skmb.selection._graph_problem import GraphProblem
 from skmb.selection._progress import run_tasks
+from skmb.selection._row_order import follows_order, warn_of_order
 from skmb.selection._stages import announcer, warn_of_limit
-from skmb.selection._time import follows_order, warn_of_order
 from skmb.selection.blanketsearch import BlanketSearch
 
 

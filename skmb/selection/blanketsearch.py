@@ -21,8 +21,8 @@ from skmb.selection._edges import check_knowledge, constraints_on, edge_table
 from skmb.selection._prepared import Prepared, prepare
 from skmb.selection._problem import Problem
 from skmb.selection._roles import read_roles
+from skmb.selection._row_order import check_order
 from skmb.selection._stages import announcer, warn_of_limit
-from skmb.selection._time import check_order
 from skmb.selection._trace import TraceMixin
 
 _MOST_ROUNDS = 4

@@ -6,8 +6,6 @@ from sklearn.base import clone
 
 
 def assert_same(selector, lazy, in_memory):
-    # Only a fit in memory can allow for the time that the tables' dates give.
-    selector = clone(selector).set_params(time=None)
     found, expected = clone(selector).fit(*lazy), clone(selector).fit(*in_memory)
     assert found.blanket_ == expected.blanket_ != []
     assert found.equivalents_ == expected.equivalents_

@@ -39,7 +39,7 @@ def test_on_two_worker_processes(raw, tmp_path, monkeypatch):
 
 
 def check_same(steps, lazy, in_memory):
-    steps.set_output(transform="pandas").set_params(iamb__time=None)
+    steps.set_output(transform="pandas")
     found, expected = clone(steps).fit(*lazy)[-1], clone(steps).fit(*in_memory)[-1]
     assert found.blanket_ == expected.blanket_ != []
     assert_allclose(found.scores_, expected.scores_, rtol=1e-7, atol=1e-10)

@@ -37,7 +37,7 @@ def test_a_mixed_table(target, mixed, cut):
 def test_several_classes_take_newtons_steps(ordered, mixed, cut):
     X, y = mixed[0].drop(columns="wide"), pd.qcut(mixed[1], 4, list("bdca"))
     y, rounds = y if ordered else y.astype(str), []
-    expected = IAMB(max_features=3, time=None).fit(X, y)
+    expected = IAMB(max_features=3).fit(X, y)
     with Callback(start=rounds.append):
         found = IAMB(max_features=3).fit(cut(X, (0.3, 1)), cut(y, (0.3, 1)))
     assert found.blanket_ == expected.blanket_

@@ -245,4 +245,4 @@ def test_so_do_weights_and_groups(name, index):
 def test_an_index_that_is_the_same_or_unrelated_passes(index):
     X = SIZE.to_frame("size").set_index(index)
     for y in Y, Y.set_axis(X.index):
-        assert IAMB(time=None).fit(X, y).blanket_ == ["size"]
+        assert IAMB().fit(X, y).blanket_ == ["size"]

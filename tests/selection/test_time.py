@@ -235,3 +235,44 @@ def test_rows_of_weight_zero_are_as_good_as_absent():
     found = IAMB().fit(X, y, sample_weight=1.0 * used)
     assert found.time_ == "day"
     np.testing.assert_allclose(found.scores_, IAMB().fit(X[used], y[used]).scores_)
+
+
+def test_bits_are_those_of_the_changes():
+    X, y = table(1, n=1000, width=6)
+    report = IAMB().fit(X, y).report()
+    # Half the variance of y's changes is x0's, which makes half a bit.
+    assert report.loc["x0", "bits"] == pytest.approx(0.5, abs=0.08)
+    assert (report.drop("x0")[["bits", "bits_alone"]] < 0.02).all(axis=None)
+
+
+def test_a_lag_of_y_has_the_bits_of_the_autocorrelation():
+    X, noise = table(0, n=3000, width=3)
+    y = pd.Series(series(np.random.default_rng(1), 0.8, (3000,)), noise.index)
+    report = IAMB().fit(X.assign(lag=y.shift())[1:], y[1:]).report()
+    assert report.loc["lag", "bits"] == pytest.approx(-np.log2(0.36) / 2, abs=0.08)
+
+
+@pytest.mark.filterwarnings("ignore:y follows from")
+@pytest.mark.parametrize(
+    ("rule", "members"),
+    [
+        (lambda X: (X["day"] > "2025") | (X["ward"] == "east"), {"day", "ward"}),
+        (lambda X: X["ward"] == "east", {"ward"}),
+        (lambda X: 2.0 * X["shift"], {"shift"}),
+        (lambda X: X["shift"] + 3 * (X["ward"] == "east"), {"shift", "ward"}),
+        (lambda X: 2.0 * X.index + 1, {"day"}),
+    ],
+)
+def test_a_y_that_repeats_exactly_keeps_its_columns(rule, members):
+    X = pd.DataFrame({"day": pd.date_range("2024", periods=600)})
+    X = X.assign(ward=["east", "west", None] * 200, shift=[1, 2, 3, 4, 5] * 120)
+    assert set(IAMB().fit(X, rule(X)).blanket_) == members
+
+
+def test_the_order_of_rows_with_no_date_is_no_dependence():
+    rng = np.random.default_rng(0)
+    X, y = table(0, width=3)
+    X = X.reset_index().assign(y=y.to_numpy())
+    X.loc[rng.random(len(X)) < 0.2, "day"] = pd.NaT
+    X = X.sort_values("y")
+    assert IAMB().fit(X.drop(columns="y"), X["y"]).time_ is None

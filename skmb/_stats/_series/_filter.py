@@ -13,7 +13,7 @@ _CELLS_A_LAG = 5
 
 
 class Filter:
-    """The autoregression of `residuals` on the means of the cells before them.
+    """The autoregression of scaled `residuals` on the means of the cells before.
 
     Gaps of about one length share their slopes and their variance, and the start of a
     series has a variance too. BIC picks the order, up to `most`.
@@ -23,7 +23,8 @@ class Filter:
         self, timeline: Timeline, residuals: np.ndarray, most: int | None = None
     ) -> None:
         self._timeline, n_cells = timeline, len(timeline.gaps)
-        residuals = residuals - residuals.mean(axis=1, keepdims=True)
+        # What an exact fit leaves is rounding, whose pattern must not make a filter.
+        residuals = (residuals - residuals.mean(axis=1, keepdims=True)).round(9)
         most = most or max(min(int(10 * np.log10(n_cells)), timeline.ages.max()), 1)
         before, means = (
             timeline.before(np.arange(most + 1)[:, None]),
@@ -43,7 +44,7 @@ class Filter:
         self._scales = np.ones(len(timeline.cells))
         squares, kinds = (self(residuals) ** 2).mean(axis=0), kinds[timeline.cells]
         # One more row of each kind, so that luck gives a rare kind no great weight.
-        extra = np.full(kinds.max() + 1, squares.mean() + 1e-300)
+        extra = np.full(kinds.max() + 1, squares.mean() + 1e-18)
         extra[np.bincount(kinds) < 2 * _CELLS_A_LAG] += (residuals**2).mean()
         variances = (np.bincount(kinds, squares) + extra) / (np.bincount(kinds) + 1)
         self._scales = variances[kinds] ** -0.5

@@ -41,13 +41,13 @@ class Timeline:
     """The `ticks` of rows in any order, and the `series` that each belongs to.
 
     A *cell* is the rows of one series at one time. Cells are numbered series by series,
-    in the order of time. Rows with no time come last, each far from all others.
+    in the order of time. Rows with no time are a last cell, which follows no other.
     """
 
     def __init__(self, ticks: np.ndarray, series: np.ndarray | None = None) -> None:
         unknown = np.isnan(ticks)
         last = ticks[~unknown].max(initial=0)
-        self.ticks = np.where(unknown, last + 1 + np.cumsum(unknown), ticks)
+        self.ticks = np.where(unknown, last + 1, ticks)
         times, moments = np.unique(self.ticks, return_inverse=True)
         self._steps = np.r_[0, _in_steps(np.diff(times)).cumsum()][moments]
         self.series = np.zeros(len(ticks), np.int64)

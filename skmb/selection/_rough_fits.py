@@ -1,0 +1,35 @@
+"""Least squares on a few terms of each column, for a look at the residuals."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from skmb._columns import Columns
+from skmb._stats import common_levels, orthonormal, project_out, spline_terms
+
+
+def lines_of(columns: Columns, features: Iterable[int]) -> np.ndarray:
+    """Return each column's first term, or 0 if it has none."""
+    zeros = np.zeros((1, columns.shape[0]))
+    return np.array([np.vstack([terms_of(columns, j)[:1], zeros])[0] for j in features])
+
+
+def terms_of(columns: Columns, j: int, rows: slice = slice(None)) -> np.ndarray:
+    """Return a number's normal scores and a spline, or a label's indicators."""
+    if not columns.ordered[j]:
+        codes = columns.codes(j)[rows]
+        sizes = np.bincount(codes)
+        levels = np.argsort(-sizes, kind="stable")[: common_levels(sizes).sum()]
+        return 1.0 * (codes == levels[:, None])
+    values = columns.values(j)[rows]
+    ranks = rankdata(np.where(np.isnan(values), np.inf, values))
+    scores = ndtri(ranks / (len(ranks) + 1))
+    return np.array([scores, *spline_terms(scores)])
+
+
+def less_fit(values: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    found = project_out(values, orthonormal(terms))
+    # What is left of an exact fit is rounding, which follows any order.
+    return found * (np.abs(found) > 1e-6)
