@@ -159,6 +159,26 @@ def test_the_logit_gains_what_scikit_learns_does_less_its_cost():
     assert gain(model, 2, [0, 1]) == pytest.approx(expected, abs=2)
 
 
+def test_the_logit_converges_where_a_skewed_number_separates_the_classes():
+    rng, n = np.random.default_rng(0), 3000
+    y = rng.choice(4, n, p=[0.9, 0.07, 0.02, 0.01])
+    table = np.c_[y**2 + rng.normal(size=n) / 20, y]
+    model = Logit(design(table), variables(table), {1: np.arange(4)})
+    entropy = n * stats.entropy(np.bincount(y))
+    assert 0.9 * entropy < gain(model, 1, [0]) < entropy
+
+
+def test_chance_seldom_bends_a_line():
+    X = np.random.default_rng(0).normal(size=(500, 60))
+    model = Regression(design(X), VALUES, np.ones(60, bool))
+    bent = [
+        gain(model, a, [b]) > least_squares_gain(X[:, a], X[:, b]) - cost(1, 500) + 0.05
+        for a in range(20)
+        for b in range(20, 60)
+    ]
+    assert np.mean(bent) < 0.01
+
+
 def test_under_lines_a_label_gains_as_much_as_a_child_as_it_does_as_a_parent():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 5, 2000)
