@@ -13,9 +13,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import chdtrc, chdtri
 
-from skmb._stats import gram_schmidt, spline_terms, whitener
+from skmb._stats import spline_terms, whitener
 from skmb._structure._classes import MOST_CLASSES
-from skmb._structure._variables import Variable, standardized
+from skmb._structure._variables import Variable, uncorrelated
 
 # Predictors are chosen this many times, and each choice serves as many passes. The
 # first passes still read the random cells that all columns start with.
@@ -100,9 +100,7 @@ def _terms_of(variable: Variable) -> _Terms:
     if variable.discrete:
         classes = variable.pooled(_MOST_STEPS)
         functions = functions[:1] + [classes == own for own in range(classes.max())]
-    table = standardized(np.array(functions, float), sizes)
-    table = gram_schmidt(table * (sizes / sizes.sum()) @ table.T, 1e-9) @ table
-    table = table[table.any(axis=1)]
+    table = uncorrelated(np.array(functions, float), sizes)
     return _Terms(table.T, min(len(table), MOST_CLASSES if variable.discrete else 1))
 
 

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from skmb._jit import summing_kernel
-from skmb._stats import gram_schmidt, normal_scores, spline_terms
+from skmb._stats import normal_scores, spline_terms
 from skmb._structure._stepwise import block_cost
-from skmb._structure._variables import standardized
+from skmb._structure._variables import uncorrelated
 
 # The grid has this many points for each cube root of the rows.
 _FINENESS = 14
@@ -59,9 +59,7 @@ def rank_terms(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     codes = np.unique(values, return_inverse=True)[1]
     sizes = np.bincount(codes, weights)
     scores = normal_scores(sizes)
-    table = standardized(np.array([scores, *spline_terms(scores)]), sizes)
-    table = gram_schmidt(table * (sizes / sizes.sum()) @ table.T, 1e-6) @ table
-    return table[table.any(axis=1)][:, codes]
+    return uncorrelated(np.array([scores, *spline_terms(scores)]), sizes)[:, codes]
 
 
 @cache

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from skmb._columns import Columns
 from skmb._jit import lean_kernel
-from skmb._stats import normal_scores, quantile_bins
+from skmb._stats import normal_scores, quantile_bins, row_whitener
 
 # With more bins, a table of a few continuous variables has too few rows to a cell.
 _N_BINS = 3
@@ -149,6 +149,13 @@ def standardized(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
     terms = terms - (terms @ shares)[..., None]
     variances = (terms * terms @ shares)[..., None]
     return terms / np.sqrt(np.where(variances > 1e-28, variances, np.inf))
+
+
+def uncorrelated(terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return what each row adds to those before it, standardized, if it adds any."""
+    roots = np.sqrt(weights / weights.sum())
+    terms = standardized(terms, weights)
+    return row_whitener(terms * roots) @ terms
 
 
 @lean_kernel

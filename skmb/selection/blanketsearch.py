@@ -15,6 +15,7 @@ from skmb._criteria import criterion_of
 from skmb._search import Rules, Step, explain, grow, search, without
 from skmb._sklearn import Interval, fit_context
 from skmb._structure import Neighborhood, Structure, Variable
+from skmb._threads import room_for
 from skmb.graph import Graph, Knowledge, markov_blanket_indices
 from skmb.selection._base import SHARED_CONSTRAINTS, BaseSelector
 from skmb.selection._edges import check_knowledge, constraints_on, edge_table
@@ -209,8 +210,9 @@ class BlanketSearch(TraceMixin, BaseSelector):
         if groups is not None and not prepared.problem.time:
             raise _refusal("groups")
         progress = announcer(self, context, self.verbose)
-        structure, features, narrow = self._search(prepared, progress)
-        members = self._select(prepared, structure, features)
+        with room_for(problem.n_threads):
+            structure, features, narrow = self._search(prepared, progress)
+            members = self._select(prepared, structure, features)
         labels, target = problem.table.labels, problem.target_name
         knowledge = self.knowledge or Knowledge()
         self._store_graph(
