@@ -52,6 +52,7 @@ from skmb._stats._row_products import row_products, row_sums
 from skmb._stats._series._dependence import log_p_of_dependence
 from skmb._stats._series._filter import Filter, seasons
 from skmb._stats._series._timeline import Timeline
+from skmb._stats._softmax import softmax_residuals
 from skmb._stats._tails import (
     cumulant_ratios,
     log_tail,
@@ -120,6 +121,7 @@ __all__ = [
     "scan_dense",
     "scan_sparse",
     "seasons",
+    "softmax_residuals",
     "solver",
     "spaced_edges",
     "spline_terms",

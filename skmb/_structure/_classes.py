@@ -1,12 +1,11 @@
 """A model of a discrete child whose parents may be numbers: the multinomial logit."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from skmb._jit import inlined, summing_kernel
-from skmb._stats import Multinomial, Point, gram_schmidt, minimize
+from skmb._stats import Multinomial, Point, gram_schmidt, minimize, softmax_residuals
 from skmb._structure._design import VALUES, Design
 from skmb._structure._stepwise import Selection, select
 from skmb._structure._variables import Variable
@@ -32,7 +31,7 @@ class Logit:
         classes: dict[int, np.ndarray],
     ) -> None:
         """`classes` has the class of each level, for the children that it serves."""
-        self._design, self._n = design, float(design.weights.sum())
+        self._design = design
         self._targets = {
             child: _Target(own[variables[child].codes], design.weights)
             for child, own in classes.items()
@@ -40,42 +39,43 @@ class Logit:
         }
         self.serves = np.isin(np.arange(len(variables)), [*self._targets])
         # A family comes up again whenever its child has new candidates.
-        self._fit = lru_cache(_N_KEPT)(self._fit_anew)
+        self._fit = lru_cache(_N_KEPT)(partial(_fit, design))
 
     def gains(
         self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
     ) -> np.ndarray:
         found = np.full((len(children), 1 + extras.shape[1]), -np.inf)
         for task, own in enumerate(parents):
-            gain, cross = self._fit(children[task], *np.sort(own[own >= 0]))
+            target = self._targets[children[task]]
+            gain, cross = self._fit(target, *np.sort(own[own >= 0]))
             if gain > -np.inf:
-                (added,) = self._select(cross, own, extras[task]).gains
+                (added,) = _select(self._design, cross, own, extras[task]).gains
                 found[task] = gain + added - added[0]
         return found
 
-    def _fit_anew(self, child: int, *family: int) -> tuple[float, np.ndarray]:
-        """Return a family's gain, and its residuals' correlations with all terms."""
-        design, target = self._design, self._targets[child]
-        parents, nobody = np.array(family, np.int64), np.empty(0, np.int64)
-        cross = np.zeros((target.n_free, len(design.terms)))
-        lines = self._select(cross, parents, nobody)
-        if lines.costs[0] == np.inf:
-            return -np.inf, cross
-        gain, residuals = target.fit(design, lines.terms[lines.terms >= 0])
-        cross[:] = (design.terms @ residuals.T).T / self._n
-        gain, found = gain - lines.costs[0], self._select(cross, parents, nobody)
-        if found.costs[0] > lines.costs[0]:
-            curved, _ = target.fit(design, found.terms[found.terms >= 0])
-            gain = max(gain, curved - found.costs[0])
-        return gain, cross
 
-    def _select(
-        self, cross: np.ndarray, parents: np.ndarray, extras: np.ndarray
-    ) -> Selection:
-        design, responses = self._design, np.array([[0, len(cross)]])
-        family = parents[None], extras[None]
-        entries = design.entries[VALUES]
-        return select(design.layout, entries, cross, responses, *family, self._n)
+def _fit(design: Design, target: "_Target", *family: int) -> tuple[float, np.ndarray]:
+    """Return a family's gain, and its residuals' correlations with all terms."""
+    parents, nobody = np.array(family, np.int64), np.empty(0, np.int64)
+    cross = np.zeros((target.n_free, len(design.terms)))
+    lines = _select(design, cross, parents, nobody)
+    if lines.costs[0] == np.inf:
+        return -np.inf, cross
+    gain, residuals = target.fit(design, lines.terms[lines.terms >= 0])
+    cross[:] = (design.terms @ residuals.T).T / design.weights.sum()
+    gain, found = gain - lines.costs[0], _select(design, cross, parents, nobody)
+    if found.costs[0] > lines.costs[0]:
+        curved, _ = target.fit(design, found.terms[found.terms >= 0])
+        gain = max(gain, curved - found.costs[0])
+    return gain, cross
+
+
+def _select(
+    design: Design, cross: np.ndarray, parents: np.ndarray, extras: np.ndarray
+) -> Selection:
+    responses, n = np.array([[0, len(cross)]]), float(design.weights.sum())
+    family = parents[None], extras[None]
+    return select(design.layout, design.entries[VALUES], cross, responses, *family, n)
 
 
 class _Target:
@@ -95,18 +95,16 @@ class _Target:
         x = np.ones((len(places) + 1, len(self._weights)), np.float32)
         np.matmul(whitener.astype(np.float32), design.terms[places], out=x[1:])
         residuals, inverse = np.empty_like(self._observed), None
-        totals, margins = np.empty((2, len(self._weights)), np.float32)
 
         def evaluate(slopes: np.ndarray) -> Point:
             nonlocal inverse
             np.matmul(slopes.astype(np.float32), x, out=residuals)
-            _softmax(residuals, self._classes, self._weights, totals, margins)
-            losses = (np.log(totals) + margins) * self._weights
+            loss = softmax_residuals(residuals, self._classes, self._weights)
             if inverse is None:
                 inverse = np.linalg.inv(self._spread(residuals))
             pull = Multinomial.ridge * slopes
             pull[:, 0] = 0
-            loss = losses.sum(dtype=float) + np.vdot(pull, slopes) / 2
+            loss += np.vdot(pull, slopes) / 2
             return Point(loss, pull - (x @ residuals.T).T, inverse.__matmul__, False)
 
         _, loss = minimize(evaluate, self._discriminant(x[1:]), _CONVERGED)
@@ -126,45 +124,3 @@ class _Target:
     def _spread(self, residuals: np.ndarray) -> np.ndarray:
         """Return their products, which estimate the curvature, with a ridge."""
         return residuals / self._weights @ residuals.T + np.eye(len(residuals))
-
-
-@summing_kernel
-def _softmax(
-    values: np.ndarray,
-    classes: np.ndarray,
-    weights: np.ndarray,
-    totals: np.ndarray,
-    margins: np.ndarray,
-) -> None:
-    """Turn the predictors in `values`, by class and row, into weighted residuals.
-
-    A row's loss is the log of its entry in `totals`, plus that in `margins`.
-    """
-    n_classes, n_rows = values.shape
-    for i in range(n_rows):
-        totals[i], margins[i] = values[0, i], values[classes[i], i]
-    for k in range(1, n_classes):
-        for i in range(n_rows):
-            totals[i] = values[k, i] if values[k, i] > totals[i] else totals[i]
-    for k in range(n_classes):
-        for i in range(n_rows):
-            values[k, i] = _exp(values[k, i] - totals[i])
-    for i in range(n_rows):
-        totals[i], margins[i] = 0, totals[i] - margins[i]
-    for k in range(n_classes):
-        for i in range(n_rows):
-            totals[i] += values[k, i]
-    for k in range(n_classes):
-        for i in range(n_rows):
-            seen = np.float32(1 if classes[i] == k else 0)
-            values[k, i] = weights[i] * (seen - values[k, i] / totals[i])
-
-
-@inlined
-def _exp(x: float) -> float:
-    """Return eˣ for x ≤ 0, to 1e-8. Unlike the library's, it runs on vectors."""
-    small = (x if x > -24 else -24.0) / 64
-    found = 1 + small * (1 + small * (1 / 2 + small * (1 / 6 + small * (1 / 24))))
-    for _ in range(6):
-        found *= found
-    return found

@@ -122,7 +122,7 @@ class Families:
         """Return each variable's mask of those of its parents that are candidates."""
         slots = self.lists.slots[arcs[:, 1], arcs[:, 0]].astype(np.int64)
         masks = np.zeros(len(self.candidates), np.int64)
-        np.add.at(masks, arcs[slots >= 0, 1], 1 << slots[slots >= 0])
+        np.bitwise_or.at(masks, arcs[slots >= 0, 1], 1 << slots[slots >= 0])
         return masks
 
     def around(self, masks: np.ndarray, center: int | None) -> np.ndarray:

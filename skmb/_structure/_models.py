@@ -12,6 +12,7 @@ from skmb._structure._classes import MOST_CLASSES, Logit
 from skmb._structure._design import RANKS, VALUES, Design
 from skmb._structure._noise import dependence, rank_terms
 from skmb._structure._regressions import Normal, Regression
+from skmb._structure._scales import are_scales
 from skmb._structure._sites import Stratified, stratified
 from skmb._structure._tables import MOST_LEVELS, TableScore
 from skmb._structure._variables import Variable
@@ -47,7 +48,7 @@ class Models:
         self.by_shape = False
         """Whether the shape of the noise may favor one of two equivalent graphs."""
         few_sites = all(len(variables[site].sizes) <= MOST_LEVELS for site in sites)
-        if discrete.all() and few_sites:
+        if discrete.all() and few_sites and not are_scales(variables, weights):
             return
 
         self._design = design = Design.of(variables, weights)

@@ -2,8 +2,11 @@
 
 Where no model fits, the likelihood may gain more from a wrong order than the edges
 that this order needs would cost. Lines alone have no such favorite, and so their graph
-tells which sets may separate those pairs.
+tells which sets may separate those pairs. Where lines misfit too, a common cause may
+pose as the child of its effects, which it then separates.
 """
+
+from functools import cache
 
 import numpy as np
 
@@ -23,27 +26,62 @@ def separated_pairs(
     That is unless `best`, a graph's arcs, fits the data at all such pairs of its own.
     """
     n, places = score.n_variables, order.argsort()
-    parents = np.full((n, np.bincount(straight[:, 1], minlength=n).max()), -1)
-    for child in np.unique(straight[:, 1]):
-        own = straight[straight[:, 1] == child, 0]
-        parents[child, : len(own)] = own
+    parents = _parents(straight, n)
     apart = ~(families.constraints.required | families.constraints.required.T)
     apart[*straight.T] = apart[*straight.T[::-1]] = False
 
     def separated(pairs: np.ndarray) -> np.ndarray:
-        """Keep those that gain nothing either way, given the later one's parents."""
+        """Keep those that the later one's parents separate."""
         pairs = pairs[apart[*pairs.T]]
-        for turn in range(2):
-            if len(pairs):
-                later = pairs[range(len(pairs)), places[pairs].argmax(axis=1)]
-                odds = score.odds(pairs[:, turn], parents[later], pairs[:, [1 - turn]])
-                pairs = pairs[odds[:, 0] < -score.edge_cost]
-        return pairs
+        later = pairs[range(len(pairs)), places[pairs].argmax(axis=1)]
+        return pairs[_gain_nothing(score, pairs, parents[later])]
+
+    @cache
+    def misfits(child: int) -> bool:
+        return not score.misfit(child, best[best[:, 1] == child, 0]) < 0
 
     doubted = np.zeros(n, bool)
-    for child in np.unique(separated(best)[:, 1]).tolist():
-        family = best[best[:, 1] == child, 0]
-        if not score.misfit(child, family) < 0:
-            doubted[[child, *family]] = True
+    for child in filter(misfits, np.unique(separated(best)[:, 1]).tolist()):
+        doubted[[child, *best[best[:, 1] == child, 0]]] = True
     linked = (families.lists.slots >= 0) & doubted[:, None]
-    return separated(np.argwhere(np.triu(linked | linked.T)))
+
+    triangles, given = _triangles(best, n)
+    free = ~families.constraints.required[triangles[:, 0], triangles[:, 1]]
+    posing = triangles[free][_gain_nothing(score, triangles[free, :2], given[free])]
+    pairs = [pair for *pair, third in posing.tolist() if misfits(third)]
+    return np.vstack([separated(np.argwhere(np.triu(linked | linked.T))), *pairs])
+
+
+def _gain_nothing(
+    score: FamilyScore, pairs: np.ndarray, given: np.ndarray
+) -> np.ndarray:
+    """Return the mask of the pairs that are worse off for an arc either way."""
+    found = np.ones(len(pairs), bool)
+    for child, parent in pairs.T, pairs.T[::-1]:
+        if found.any():
+            odds = score.odds(child[found], given[found], parent[found, None])
+            found[found] = odds[:, 0] < -score.edge_cost
+    return found
+
+
+def _triangles(arcs: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each arc with each child that its two ends share.
+
+    Next come that child and the other parents of the arc's head, padded with -1.
+    """
+    parents = _parents(arcs, n)
+    joined = np.zeros((n, n), bool)
+    joined[*arcs.T] = True
+    arc, third = np.nonzero(joined[arcs[:, 0]] & joined[arcs[:, 1]])
+    tails, heads = arcs[arc].T
+    others = np.where(parents[heads] == tails[:, None], -1, parents[heads])
+    return np.c_[tails, heads, third], np.c_[others, third]
+
+
+def _parents(arcs: np.ndarray, n: int) -> np.ndarray:
+    """Return each node's, padded with -1."""
+    found = np.full((n, np.bincount(arcs[:, 1], minlength=n).max()), -1)
+    for child in np.unique(arcs[:, 1]):
+        own = arcs[arcs[:, 1] == child, 0]
+        found[child, : len(own)] = own
+    return found

@@ -73,25 +73,24 @@ class Structure:
             usable = (ends >= 0).all(axis=1) & (ends[:, 0] != ends[:, 1])
             links = np.searchsorted(searched, ends[usable])
         distinct = [variables[i] for i in searched.tolist()]
-        distinct, self._weights = impute(distinct, weights, rng)
+        distinct, weights = impute(distinct, weights, rng)
+        self._weights = weights
         self._variables = dict(zip(searched.tolist(), distinct, strict=True))
         rules = constraints._replace(allowed=allowed).among(searched)
         sites = [
             i for i in np.flatnonzero(rules.first).tolist() if distinct[i].discrete
         ]
-        score = FamilyScore(
-            distinct, self._weights, n_columns, penalty, n_threads, sites
-        )
+        score = FamilyScore(distinct, weights, n_columns, penalty, n_threads, sites)
         center = 0 if local and searched[0] == 0 else None
         posterior = sample_graphs(score, rules, rng, links, progress, center)
         best = posterior.modes[0]
-        posterior = posterior.without(unconfirmed(best, distinct, self._weights, rules))
+        posterior = posterior.without(unconfirmed(best, distinct, weights, rules))
         self._shares = partial(believed_shares, posterior, score, rules)
         self._pag = lambda: find_pag(
             posterior.modes[0],
             rules,
             score.normal(curves=True).odds,
-            independence_test(distinct, self._weights),
+            independence_test(distinct, weights),
         )
         self.crowded[searched] = posterior.crowded
         self._lenient = [searched[arcs] for arcs in posterior.lenient_draws]

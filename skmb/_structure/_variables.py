@@ -70,6 +70,9 @@ class Variable:
             missing=self.missing[levels],
         )
 
+    def weighted(self, weights: np.ndarray) -> "Variable":
+        return replace(self, sizes=np.bincount(self.codes, weights))
+
     def take(self, rows: np.ndarray, weights: np.ndarray) -> "Variable":
         found = self.with_codes(self.codes[rows], weights[rows])
         return replace(found, observed=self.observed[rows])

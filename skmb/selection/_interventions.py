@@ -28,7 +28,8 @@ def read_interventions(interventions: Any, table: Table) -> np.ndarray:
     if marks.shape[0] != table.shape[0] or not (named or marks.shape == table.shape):
         raise ValueError(
             f"interventions has the shape {marks.shape}, and X {table.shape}. Give a "
-            "row for each of X, and a column for each unless both name their columns."
+            "row for each of X, and a column for each unless both name their columns "
+            "with text."
         )
     places = range(table.shape[1])
     for i, j in enumerate(

@@ -1,5 +1,7 @@
 """Skewed, tall and pooled tables, on which a graph's score is easily sure and wrong."""
 
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy.special import expit
 
 from benchmarks.random_graphs import draw
 from skmb import BlanketGraph, BlanketSearch
+from skmb._structure._design import Design
 from skmb.exceptions import InputWarning
 from skmb.graph import Graph, Knowledge, to_cpdag
 from skmb.metrics import shd
@@ -215,3 +218,42 @@ def test_a_member_that_is_only_included_has_no_edge(barred):
     search = BlanketSearch(include=["b"], knowledge=knowledge).fit(X, y.rename("y"))
     assert search.roles_ == {"b": "unconnected", "a": "neighbor"}
     assert adjacent(search) == {"ay"}
+
+
+@pytest.mark.parametrize(
+    "measure",
+    [
+        lambda rng, mean: rng.poisson(np.exp(0.5 + mean / 2)),
+        lambda rng, mean: np.maximum(rng.normal(mean), 0),
+    ],
+    ids=["counts", "floors"],
+)
+def test_a_common_cause_does_not_pose_as_the_child_of_its_effects(measure):
+    found = []
+    for rng in map(np.random.default_rng, range(5)):
+        c = rng.normal(size=5000)
+        found.append(adjacent(graph(c=c, a=measure(rng, c), b=measure(rng, c))))
+    assert found.count({"ac", "bc"}) >= 4
+
+
+@pytest.mark.parametrize("kind", ["counts", "ratings"])
+def test_a_table_of_only_counts_or_ratings_shows_its_collider(kind):
+    rng = np.random.default_rng(0)
+    a, b = rng.poisson(2, (2, 1000))
+    c = rng.poisson(1 + a + b)
+    if kind == "ratings":
+        a, b, noise = rng.normal(size=(3, 1000))
+        a, b, c = np.digitize([a, b, (a + b) / 2 + noise], [-1.2, -0.4, 0.4, 1.2])
+    assert graph(a=a, b=b, c=c).graph_ == Graph.from_edges([("a", "c"), ("b", "c")])
+
+
+def test_a_fit_leaves_no_rows_for_the_garbage_collector():
+    rng = np.random.default_rng(0)
+    a, noise = rng.normal(size=(2, 300))
+    gc.collect()
+    gc.disable()
+    try:
+        graph(a=a, b=a + noise > 0)
+        assert not any(type(each) is Design for each in gc.get_objects())
+    finally:
+        gc.enable()
