@@ -12,6 +12,9 @@ from skmb._columns._dates import starts_with_date, with_dates
 from skmb._columns._table import Table, wrap_table
 from skmb._stats import Timeline
 
+# On average. With fewer, it is one series in which some times repeat.
+_LEAST_ROWS_A_TIME = 1.5
+
 
 class Axis(NamedTuple):
     name: Hashable
@@ -20,7 +23,7 @@ class Axis(NamedTuple):
     position: int | None = None
     """Of its column, if it is one."""
     series: np.ndarray | None = None
-    """Codes of the other levels of an index, which name the series of a panel."""
+    """In a panel, the code of each row's series."""
 
     def take(self, rows: np.ndarray) -> "Axis":
         series = None if self.series is None else self.series[rows]
@@ -32,6 +35,42 @@ class Axis(NamedTuple):
 
 def read_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
     """Resolve the parameter ``time``."""
+    return tuple(
+        axis._replace(series=_units(table, axis.ticks)) if axis.series is None else axis
+        for axis in _asked_axes(table, time)
+    )
+
+
+def _units(table: Table, ticks: np.ndarray) -> np.ndarray | None:
+    """Return the codes of a column that names a panel's series, as a shop's does.
+
+    It has each value at most once at a time, and at least half of them at some time.
+    """
+    moments, times = pd.factorize(ticks)
+    sizes = np.bincount(moments[moments >= 0])
+    if len(times) < 2 or sizes.mean() < _LEAST_ROWS_A_TIME:
+        return None
+    # The two busiest times rule out most columns, without a look at the other rows.
+    rows = np.flatnonzero(np.isin(moments, np.lexsort((times, sizes))[-2:]))
+    for j in range(table.shape[1]):
+        if _are_units(_codes(table.column_at(j, rows)), moments[rows], len(rows) - 1):
+            codes = _codes(table.column(j))
+            if _are_units(codes, moments, 2 * sizes.max()):
+                return codes
+    return None
+
+
+def _are_units(codes: np.ndarray, moments: np.ndarray, most: int) -> bool:
+    """Whether there are at `most` so many codes, and none twice at one time."""
+    count = codes.max() + 1
+    return count <= most and pd.Index((moments * count + codes)[moments >= 0]).is_unique
+
+
+def _codes(column: Column) -> np.ndarray:
+    return pd.factorize(column.sortable(), use_na_sentinel=False)[0]
+
+
+def _asked_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
     if time is None:
         return ()
     if time == "rows":

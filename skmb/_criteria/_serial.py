@@ -13,8 +13,11 @@ from skmb._regression import (
     Candidate,
     Innovations,
     Members,
+    Model,
     Outcome,
     Sample,
+    cyclic_features,
+    read_series,
 )
 from skmb._search import Criterion, Evidence
 
@@ -23,19 +26,20 @@ _CELLS_A_PASS = 2**18
 
 
 class Serial(Criterion):
-    """Tests every candidate row by row, since a filter knows no bins.
-
-    Effects are taken to add up in the values of y, the last of its `scales`: ranks
-    would bend a drifting series.
-    """
+    """Tests every candidate row by row, since a filter knows no bins."""
 
     def __init__(
         self, sample: Sample, members: Members, scales: Sequence[Outcome]
     ) -> None:
         self._sample, self._members = sample, members
-        self._plain = Regression(sample, members, scales[-1:], interactions=False)
-        self._innovations = lru_cache(4)(lambda model: sample.some(Innovations, model))
+        empty = [Model.empty(sample, scale) for scale in scales]
         self._candidate = cache(self._with_values)
+        cyclic = [*map(self._candidate, sample.some(cyclic_features))]
+        scale, calendar = sample.some(read_series, empty, cyclic)
+        self._plain = Regression(sample, members, [scale], interactions=False)
+        self._innovations = lru_cache(4)(
+            lambda model: sample.some(Innovations, model, calendar)
+        )
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         model, found = self._plain.model(tuple(given)), np.zeros((2, len(candidates)))

@@ -26,7 +26,7 @@ from skmb._regression._pairs import best_product, propose_pairs
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
-from skmb._regression._serial import Innovations
+from skmb._regression._serial import Innovations, cyclic_features, read_series
 from skmb._regression._terms import Terms
 from skmb._regression._trends import trends
 
@@ -51,9 +51,11 @@ __all__ = [
     "best_product",
     "component_weights",
     "confirm",
+    "cyclic_features",
     "extend",
     "outcomes_of",
     "propose_pairs",
+    "read_series",
     "refine",
     "sample_of",
     "trends",

@@ -3,21 +3,27 @@
 It needs the rows in memory.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.stats import rankdata
 
 from skmb._regression._bases import Candidate
 from skmb._regression._model import Model
 from skmb._regression._null import COLLINEAR
+from skmb._regression._outcomes import Outcome
 from skmb._regression._sample import Part
 from skmb._regression._statistic import Noise, Scores, p_values
 from skmb._stats import (
+    Calendar,
     Filter,
     cumulant_ratios,
     gram_schmidt,
+    is_cyclic,
     log_tail,
     log_tail_of_any,
     orthonormal,
+    polynomials,
     power_sums,
     project_out,
     row_whitener,
@@ -30,10 +36,41 @@ _N_ROUNDS = 2
 _LAGGED = 0.1
 
 
-class Innovations:
-    """A model's residuals, less what the members and their own past predict."""
+def cyclic_features(part: Part) -> list[int]:
+    """Return those that tell the time of a day, a week or a year."""
+    columns, timeline = part.columns, part.study.time
+    assert timeline is not None
+    varying = np.flatnonzero(~columns.constant).tolist()
+    return [j for j in varying if is_cyclic(timeline, columns.values(j))]
 
-    def __init__(self, model: Model, part: Part) -> None:
+
+def read_series(
+    models: Sequence[Model], cyclic: Sequence[Candidate], part: Part
+) -> tuple[Outcome, Calendar]:
+    """Given y's empty model on each scale, return the best scale and its calendar.
+
+    That is the one whose innovations have the lightest tails. Ranks bend a series that
+    drifts, but in its values one outlier can drown all else. The `cyclic` columns are
+    part of the season, which a filter would else take from them.
+    """
+    timeline = part.study.time
+    assert timeline is not None
+    series = [model.derivatives(part).residuals / part.weights for model in models]
+    news = (Filter(timeline, each)(each) ** 2 for each in series)
+    best = int(np.argmin([np.mean(v * v) / (v.mean() ** 2 + 1e-300) for v in news]))
+    phases, trend = Calendar.of(timeline, series[best])
+    terms = (each.evaluate(part) for own in cyclic for each in own.terms)
+    return models[best].outcome, Calendar(np.vstack([phases, *terms]), trend)
+
+
+class Innovations:
+    """A model's residuals, less what the members and their own past predict.
+
+    The `calendar` is that of y. A member that shares it would hide it in the residuals,
+    and every other column that shares it would then seem to add something.
+    """
+
+    def __init__(self, model: Model, calendar: Calendar, part: Part) -> None:
         assert part.study.time is not None
         self._part, self._timeline = part, part.study.time
         self._roots = roots = np.sqrt(part.weights / part.weights.mean())
@@ -46,9 +83,9 @@ class Innovations:
             )
         self._members = orthonormal(design)
         self._levels = project_out(residuals / roots, self._members)
-        phases = seasons(self._timeline, self._levels) * roots
-        ticks = self._timeline.ticks
-        trend = (ticks - ticks.mean()) / (np.ptp(ticks) or 1) * roots
+        phases = np.vstack([calendar.phases, seasons(self._timeline, self._levels)])
+        phases *= roots
+        trend = polynomials(self._timeline, max(len(calendar.trend), 1)) * roots
         self._calendar = orthonormal(np.vstack([phases, trend]))
 
         known = orthonormal(np.vstack([self._members, phases]))
@@ -105,20 +142,23 @@ class Innovations:
             return np.zeros((2, len(terms)))
 
         free = max(n - len(given), 1)
-        # Calm and wild times may coincide, so the scores' own squares count too.
-        variances = np.maximum(x * x @ (r * r).T, n) * n / free
+        # Calm and wild times may coincide, so the scores' own squares count too, as far
+        # as they exceed those of two normal variables that are so correlated.
+        scores = x @ r.T
+        squares = x * x @ (r * r).T / (1 + 2 * (scores / n) ** 2)
+        variances = np.maximum(squares, n) * n / free
         if not calendar:
             variances *= self._timeline.inflations(x, r)
         of_x, of_r = (cumulant_ratios(power_sums(v, np.ones(n)), n) for v in (x, r))
         found = Scores(
             np.repeat(np.arange(len(terms)), sizes)[kept],
             np.concatenate(components)[kept],
-            (x @ r.T)[:, None],
+            scores[:, None],
             variances[:, None],
             of_x[..., None, None] * of_r[:, None, None],
         )
         noise = Noise(np.ones((1, len(r))), np.eye(len(r)), free, n)
-        # A strong column raises its own cautious variance, which would cap its bits.
+        # Bits measure the effect, and so take none of the test's caution.
         plain = found._replace(
             variances=np.full_like(found.variances, n * n / free),
             ratios=np.zeros_like(found.ratios),

@@ -49,8 +49,9 @@ from skmb._stats._linalg import orthonormal, project_out, row_whitener, whitener
 from skmb._stats._minimize import Point, minimize, solver
 from skmb._stats._pairs import best_partners
 from skmb._stats._row_products import row_products, row_sums
+from skmb._stats._series._calendar import Calendar, is_cyclic, polynomials, seasons
 from skmb._stats._series._dependence import log_p_of_dependence
-from skmb._stats._series._filter import Filter, seasons
+from skmb._stats._series._filter import Filter
 from skmb._stats._series._timeline import Timeline
 from skmb._stats._softmax import softmax_residuals
 from skmb._stats._tails import (
@@ -67,6 +68,7 @@ __all__ = [
     "MISSING_CODE",
     "MOST_PACKED_LEVELS",
     "MOST_UNPOOLED",
+    "Calendar",
     "Cox",
     "Derivatives",
     "Filter",
@@ -94,6 +96,7 @@ __all__ = [
     "gram_schmidt",
     "in_lines",
     "is_binned",
+    "is_cyclic",
     "level_terms",
     "log_p_of_cuts",
     "log_p_of_dependence",
@@ -110,6 +113,7 @@ __all__ = [
     "normal_scores",
     "orthonormal",
     "pack",
+    "polynomials",
     "power_sums",
     "project_out",
     "quantile_bins",

@@ -29,10 +29,10 @@ from skmb._columns import (
 from skmb._structure import Variable
 from skmb.graph import Knowledge
 from skmb.selection._edges import check_knowledge
-from skmb.selection._innovations import holds_lags, innovations
+from skmb.selection._innovations import adjusted, holds_lags, innovations
 from skmb.selection._interventions import read_interventions
 from skmb.selection._lags import Lags
-from skmb.selection._time import axis_of_table
+from skmb.selection._time import axis_of_table, warn_of_undated
 
 MAX_NODES = 3000
 
@@ -73,20 +73,30 @@ class GraphProblem:
         asked = model.weight_type
         asked = getattr(selector, "weight_type", asked) if asked == "auto" else asked
         table = with_dates(table, excluded)
-        columns, rows, weight_type = _encode(model, table, declared, weights, asked)
-        warn_of_unparsed(columns, declared, "X")
         ends = knowledge._tied()
         tied = np.reshape([node in ends for node in nodes], (-1, table.shape[1]))
-        usable = (declared != IGNORED) & ~columns.constant | tied.any(axis=0)
-        return cls(
-            columns,
-            np.flatnonzero(usable),
-            weight_type,
-            intervened[rows],
-            None if groups is None else groups[rows],
-            [axis.take(rows) for axis in axes],
-            model.max_lag,
-        )._in_time(model.time)
+
+        def with_weights(weights: np.ndarray | None) -> GraphProblem:
+            columns, rows, kind = _encode(model, table, declared, weights, asked)
+            usable = (declared != IGNORED) & ~columns.constant | tied.any(axis=0)
+            return cls(
+                columns,
+                np.flatnonzero(usable),
+                kind,
+                intervened[rows],
+                None if groups is None else groups[rows],
+                [axis.take(rows) for axis in axes],
+                model.max_lag,
+            )
+
+        problem = with_weights(weights)
+        warn_of_unparsed(problem.columns, declared, "X")
+        if (place := problem._place_of_axis(model.time)) is None:
+            return problem
+        warn_of_undated(axes[place])
+        if not (dated := ~np.isnan(axes[place].ticks)).all():
+            problem = with_weights(dated * (1.0 if weights is None else weights))
+        return problem._along(problem.axes[place])
 
     @property
     def lags(self) -> Lags:
@@ -101,30 +111,34 @@ class GraphProblem:
         timeline = self.time.timeline(self.groups)
         return self.lags.variables(found, columns.row_weights, timeline)
 
-    def _in_time(self, asked: Hashable) -> "GraphProblem":
-        """Settle the axis. Unless there are lags, the columns become innovations."""
-        columns, pool, needed = (
-            self.columns,
-            self.pool,
-            self.max_lag or self.groups is not None,
-        )
+    def _place_of_axis(self, asked: Hashable) -> int | None:
+        """Return which of the axes to allow for, if any."""
+        needed = self.max_lag or self.groups is not None
         if needed and not self.axes:
             raise ValueError(
                 f"{'max_lag' if self.max_lag else 'groups'} needs a time axis, but "
                 f"time={asked!r} gives none. Name the column of times, give X a date "
-                'index, or pass time="rows" if the rows are in order.'
+                'index of three days or more, or pass time="rows" if the rows are in '
+                "order."
             )
-        axis = axis_of_table(self.axes, self.groups, columns, pool)
-        if (axis := axis or (self.axes[0] if needed else None)) is None:
-            return self
+        if needed and len(self.axes) == 1:
+            place: int | None = 0
+        else:
+            place = axis_of_table(self.axes, self.groups, self.columns, self.pool)
+            place = 0 if needed and place is None else place
+        if place is None or self.max_lag or asked != "auto":
+            return place
+        timeline = self.axes[place].timeline(self.groups)
+        return None if holds_lags(self.columns, self.pool, timeline) else place
+
+    def _along(self, axis: Axis) -> "GraphProblem":
+        """Unless lags explain the past, the columns become innovations."""
+        study = replace(self.columns.study, time=axis.timeline(self.groups))
+        columns = replace(self.columns, study=study)
         if self.max_lag:
-            return replace(self, pool=pool[pool != axis.position], time=axis)
-        timeline = axis.timeline(self.groups)
-        if asked == "auto" and holds_lags(columns, pool, timeline):
-            return self
-        study = replace(columns.study, time=timeline)
-        (columns,) = innovations(replace(columns, study=study))
-        return replace(self, columns=columns, time=axis)
+            pool = self.pool[self.pool != axis.position]
+            return replace(self, columns=adjusted(columns), pool=pool, time=axis)
+        return replace(self, columns=innovations(columns)[0], time=axis)
 
 
 def _check_size(n_nodes: int) -> None:

@@ -1,6 +1,7 @@
 """Turn series into rows that a graph's score may take to be independent."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,15 @@ import pandas as pd
 
 from skmb._columns import CONTINUOUS, DISCRETE, Columns, encode, wrap_table
 from skmb._ranking import N_BINS
-from skmb._stats import Filter, Timeline, log_p_of_dependence, seasons
+from skmb._stats import (
+    Calendar,
+    Filter,
+    Timeline,
+    log_p_of_dependence,
+    orthonormal,
+    polynomials,
+    project_out,
+)
 from skmb.selection._time import ALPHA
 
 # A table's own lags are sought up to this one, by runs of so many values.
@@ -17,10 +26,19 @@ _LONGEST_LAG, _RUN = 60, 12
 
 
 def innovations(*parts: Columns) -> list[Columns]:
-    """Return the `parts` of a table, with what is new in each row of each series.
+    """Return the `parts` of a table, with what is new in each row of each series."""
+    return _rewritten(parts, _Series.innovations)
 
-    A season stays in if a column, such as the weekday, can account for it.
-    """
+
+def adjusted(columns: Columns) -> Columns:
+    """Return the columns less their seasons and trends, for which no lag can stand."""
+    return _rewritten([columns], _Series.adjusted)[0]
+
+
+def _rewritten(
+    parts: Sequence[Columns], rewrite: Callable[["_Series", list[int]], tuple[Any, int]]
+) -> list[Columns]:
+    """A season stays in if a column, such as the weekday, can account for it."""
     study = parts[0].study
     assert study.time is not None
     series = [
@@ -38,7 +56,7 @@ def innovations(*parts: Columns) -> list[Columns]:
         columns = dict.fromkeys(range(part.shape[1]), np.zeros(part.shape[0]))
         declared = np.full(part.shape[1], DISCRETE)
         for j, each in own.items():
-            columns[j], declared[j] = each.innovations(periods)
+            columns[j], declared[j] = rewrite(each, periods)
         frame = pd.DataFrame(columns).set_axis(part.table.labels, axis=1)
         found.append(encode(wrap_table(frame), declared, weights, N_BINS))
     return found
@@ -64,6 +82,7 @@ class _Series:
             columns.codes(j).astype(np.int64),
             columns.ordered[j],
         )
+        self._is_label = not self._ordered or (self._discrete and self._codes.max() < 2)
         commonest = self._codes == np.bincount(self._codes).argmax()
         self._values = columns.values(j) if self._ordered else 1.0 * commonest
         order, there = timeline.cells.argsort(), np.isfinite(self._values)
@@ -78,31 +97,44 @@ class _Series:
         self._is_series = log_p_of_dependence(timeline, self._line)[0] < math.log(ALPHA)
         self.period, self.of_calendar = 1, False
         if self._is_series:
-            phases = seasons(timeline, self._line)
-            trend = (timeline.ticks - timeline.ticks.mean()) / (
-                np.ptp(timeline.ticks) or 1
-            )
-            self._calendar, self.period = np.vstack([phases, trend]), len(phases)
-            slopes = np.linalg.lstsq(self._calendar.T, self._line.T)[0]
-            self._errors = self._line - slopes.T @ self._calendar
+            self._phases, trend = Calendar.of(timeline, self._line)
+            self.period, self._has_trend = len(self._phases), len(trend) > 0
+            self._trend = trend if self._has_trend else polynomials(timeline, 1)
+            terms = orthonormal(np.vstack([self._phases, self._trend]))
+            self._errors = project_out(self._line, terms)
             self.of_calendar = self._errors.var() < 1e-9 * self._line.var()
 
     def innovations(self, periods: list[int]) -> tuple[Any, int]:
         """Return the new column and its type, given the `periods` that columns have."""
         if not self._is_series or self.of_calendar:
-            own = self._values if self._ordered else pd.Categorical(self._codes)
-            return own, DISCRETE if self._discrete else CONTINUOUS
+            return self._as_it_is()
         timeline = self._timeline
-        if not self._ordered or (self._discrete and self._codes.max() < 2):
+        if self._is_label:
             # What is new in a label is the level that it changes to.
             last = np.full(len(timeline.gaps), -1)
             np.maximum.at(last, timeline.cells, self._codes)
             stays = self._codes == last[timeline.before(1)][timeline.cells]
             return pd.Categorical(np.where(stays, -1, self._codes)), DISCRETE
-        named = any(period % self.period == 0 for period in periods)
         own = Filter(timeline, self._errors)
-        found, removed = own(self._line), own(self._calendar)
-        if named:
-            removed = np.array([removed[:-1].sum(axis=0), removed[-1]])
-        found -= np.linalg.lstsq(removed.T, found.T)[0].T @ removed
-        return np.where(self._there, found[0], np.nan), CONTINUOUS
+        return self._less(own(self._line), own(self._unnamed(periods)))
+
+    def adjusted(self, periods: list[int]) -> tuple[Any, int]:
+        """Return the column less its calendar, and its type."""
+        plain = not self._is_series or (self.period == 1 and not self._has_trend)
+        if plain or self.of_calendar or self._is_label:
+            return self._as_it_is()
+        return self._less(self._line, self._unnamed(periods))
+
+    def _as_it_is(self) -> tuple[Any, int]:
+        own = self._values if self._ordered else pd.Categorical(self._codes)
+        return own, DISCRETE if self._discrete else CONTINUOUS
+
+    def _unnamed(self, periods: list[int]) -> np.ndarray:
+        """Return the calendar's terms, less a season that one of `periods` holds."""
+        named = any(period % self.period == 0 for period in periods)
+        phases = self._phases.sum(axis=0) if named else self._phases
+        return np.vstack([phases, self._trend])
+
+    def _less(self, values: np.ndarray, terms: np.ndarray) -> tuple[Any, int]:
+        (left,) = project_out(values, orthonormal(terms))
+        return np.where(self._there, left, np.nan), CONTINUOUS

@@ -23,7 +23,7 @@ from skmb.graph import Knowledge
 from skmb.selection._innovations import innovations
 from skmb.selection._problem import Problem
 from skmb.selection._roles import Orientation, orient
-from skmb.selection._time import dependent_axis, warn_of_criterion
+from skmb.selection._time import dependent_axis, warn_of_criterion, warn_of_undated
 
 FDR = 0.1
 """The false discovery rate, where none is given."""
@@ -120,6 +120,8 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
     if "time" not in CRITERIA[name].designs:
         warn_of_criterion(name, found)
         return prepared
+    if problem.time is None:
+        warn_of_undated(found)
     return _prepare(replace(problem, time=found), name)
 
 

@@ -233,7 +233,9 @@ class Problem:
         return weights / weights.sum() * np.count_nonzero(distinct)
 
     def tested_rows(self) -> "Problem":
-        """Return the problem less copies and rows of weight 0."""
+        """Return the problem less copies, and rows with no weight or no time."""
+        if self.time and (undated := np.isnan(self.time.ticks)).any():
+            return self.take_rows(np.flatnonzero(~undated)).tested_rows()
         if self.copies is not None:
             rows, totals = self.copies.merge(self.weights)
             return replace(self.take_rows(rows), weights=totals, copies=None)
@@ -242,7 +244,7 @@ class Problem:
         return self
 
     def encode(self, n_bins: int) -> tuple[Columns, Columns]:
-        """Return the encoded features and target, less copies and rows of weight 0."""
+        """Return the encoded features and target, in the `tested_rows`."""
         if (tested := self.tested_rows()) is not self:
             return tested.encode(n_bins)
         weights, study = self._study()

@@ -51,15 +51,25 @@ def dependent_axis(
 
 def axis_of_table(
     axes: Sequence[Axis], groups: np.ndarray | None, columns: Columns, pool: np.ndarray
-) -> Axis | None:
-    """Return the axis along which the columns of `pool` depend most on their past."""
+) -> int | None:
+    """Return the place of the axis along which the columns of `pool` depend most."""
     dates = [axis for axis in axes if axis.position in pool]
     others = np.setdiff1d(pool, [axis.position for axis in dates]).astype(int).tolist()
     if not axes or not others:
         return None
     lines = lines_of(columns, others)
-    place = _strongest(axes, groups, less_fit(lines, _smooth(dates, lines)), ALPHA)
-    return None if place is None else axes[place]
+    return _strongest(axes, groups, less_fit(lines, _smooth(dates, lines)), ALPHA)
+
+
+def warn_of_undated(axis: Axis) -> None:
+    if count := np.count_nonzero(np.isnan(axis.ticks)):
+        warnings.warn(
+            f"{axis.name!r} is empty in {count:,} of the rows. The others depend on "
+            "each other along it, and these cannot be placed among them, so the tests "
+            "leave them out. Fill in their times, or drop them.",
+            InputWarning,
+            stacklevel=4,
+        )
 
 
 def warn_of_criterion(name: str, axis: Axis) -> None:

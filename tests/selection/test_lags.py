@@ -126,3 +126,29 @@ def test_knowledge_binds_a_column_at_all_times_or_at_one_lag(rain):
 def test_what_lags_cannot_go_with_is_refused(rain, options, message):
     with pytest.raises(ValueError, match=message):
         BlanketGraph(**{"max_lag": 1} | options).fit(rain)
+
+
+@pytest.mark.parametrize(
+    "shared",
+    [lambda t: t / 100, lambda t: 3 * np.sin(t / 58), lambda t: 2.0 * (t % 7 > 4)],
+    ids=["trend", "year", "week"],
+)
+def test_a_shared_calendar_makes_no_lagged_edge(shared):
+    values = np.random.default_rng(0).normal(size=(1000, 4))
+    values[1:, 1] += values[:-1, 0] / 2
+    days = pd.date_range("2020", periods=1000)
+    X = pd.DataFrame(values + shared(np.arange(1000))[:, None], days, [*"abcd"])
+    edges = BlanketGraph(max_lag=1).fit(X).graph_.edges
+    assert [edge[:2] for edge in edges] == [("a[t-1]", "b")]
+
+
+@pytest.mark.parametrize("max_lag", [0, 1])
+def test_rows_with_no_date_are_left_out_with_a_warning(max_lag):
+    walks = np.random.default_rng(0).normal(size=(500, 4)).cumsum(axis=0)
+    days = pd.date_range("2020", periods=500).where(np.arange(500) % 50 > 3)
+    X = pd.DataFrame(walks, days, [*"abcd"])
+    with pytest.warns(InputWarning, match="empty in 40 of the rows"):
+        found = BlanketGraph(max_lag=max_lag).fit(X)
+    assert found.edges_.equals(
+        BlanketGraph(max_lag=max_lag).fit(X[days.notna()]).edges_
+    )

@@ -103,10 +103,13 @@ def test_the_axis_comes_in_any_form(change, time, name):
 
 def test_an_excluded_or_incomplete_date_still_is_the_axis():
     X, y = table(n=400, width=8)
-    X = X.reset_index()
-    X.loc[::40, "day"] = pd.NaT
-    selector = IAMB(exclude=["day"]).fit(X, y.to_numpy())
+    X, y = X.reset_index(), y.to_numpy()
+    X.loc[::5, "day"] = pd.NaT
+    with pytest.warns(InputWarning, match="'day' is empty in 80 of the rows"):
+        selector = IAMB(exclude=["day"]).fit(X, y)
     assert (selector.time_, selector.blanket_) == ("day", ["x0"])
+    dated = IAMB(exclude=["day"]).fit(X.dropna(), y[X["day"].notna()])
+    np.testing.assert_allclose(selector.pvalues_, dated.pvalues_)
 
 
 def test_the_other_levels_of_an_index_name_the_series():
@@ -276,3 +279,49 @@ def test_the_order_of_rows_with_no_date_is_no_dependence():
     X.loc[rng.random(len(X)) < 0.2, "day"] = pd.NaT
     X = X.sort_values("y")
     assert IAMB().fit(X.drop(columns="y"), X["y"]).time_ is None
+
+
+def test_a_short_series_keeps_an_almost_exact_cause():
+    for seed in range(5):
+        X, y = table(1, seed, n=50, width=20)
+        assert "x0" in IAMB().fit(X, y + 9 * X["x0"]).blanket_
+
+
+SHARED = {
+    "year": lambda t: 5 * np.sin(2 * np.pi * t / 365.25),
+    "curved trend": lambda t: 10 * (t / 1000) ** 2,
+}
+
+
+@pytest.mark.parametrize("shared", SHARED)
+def test_a_shared_season_or_trend_ties_no_series(shared):
+    curve, false = SHARED[shared](np.arange(1000)), []
+    for seed in range(3):
+        X, y = table(0, seed, n=1000, width=20)
+        members = IAMB().fit(X.add(curve, axis=0), y + 2 * curve).blanket_
+        assert "x0" in members
+        false.append(len(members) - 1)
+    assert np.mean(false) <= 1
+
+
+@pytest.mark.parametrize("field", ["month", "dayofyear"])
+def test_the_month_is_kept_for_a_yearly_season_and_not_for_a_drift(field):
+    X, y = table(0.8, n=1100, width=5)
+    X[field] = getattr(X.index, field)
+    assert {"x0", field} <= {
+        *IAMB().fit(X, y + SHARED["year"](np.arange(1100))).blanket_
+    }
+    drift = series(np.random.default_rng(1), 1, (1100,))
+    assert field not in IAMB().fit(X, y + drift).blanket_
+
+
+def test_one_outlier_in_y_hides_no_series():
+    X, y = table(0.95, n=1000, width=10)
+    y.iloc[500] = 9999
+    assert "x0" in IAMB().fit(X, y).blanket_
+
+
+def test_a_column_that_names_the_units_makes_a_panel():
+    X, y, groups, _ = draw("panel", 1, 0)
+    X = X.add_prefix("x").assign(shop=[f"no. {unit}" for unit in groups["groups"]])
+    assert IAMB().fit(X, y).report().equals(IAMB().fit(X, y, **groups).report())

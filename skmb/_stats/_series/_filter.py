@@ -1,4 +1,4 @@
-"""Take out of each row what its past and its season predict."""
+"""Take out of each row what its past predicts."""
 
 import numpy as np
 from scipy import sparse
@@ -6,8 +6,6 @@ from scipy import sparse
 from skmb._stats._gram_schmidt import gram_schmidt
 from skmb._stats._series._timeline import Timeline
 
-# The longest season, in steps: a year of days fits.
-_LONGEST_SEASON = 400
 # A lag needs this many cells.
 _CELLS_A_LAG = 5
 
@@ -53,22 +51,6 @@ class Filter:
         """Return the innovations of each row of `values`."""
         predicted = self._timeline.means(values) @ self._slopes
         return (values - predicted[:, self._timeline.cells]) * self._scales
-
-
-def seasons(timeline: Timeline, residuals: np.ndarray) -> np.ndarray:
-    """Return an indicator for each phase of the period that BIC picks, perhaps 1."""
-    grid, n = timeline.grids[0], residuals.shape[1]
-    # One lag takes out a drift, and leaves the season.
-    quick = Filter(timeline, residuals, 1)(residuals)
-    quick -= quick.mean(axis=1, keepdims=True)
-    correlations = grid.products(quick).sum(axis=0) / ((quick**2).sum() + 1e-300)
-    periods = np.arange(2, min(_LONGEST_SEASON, grid.n_lags // 3) + 1)
-    # The share of the variance that lies between the phases, from the lags that repeat.
-    shares = np.array([1 + 2 * correlations[::s].sum() for s in periods]) * periods / n
-    gains = -n * np.log(np.maximum(1 - shares, 1e-3)) - (periods - 1) * np.log(n)
-    period = np.r_[1, periods][np.r_[0, gains].argmax()]
-    phases = grid.steps % period
-    return (phases == np.unique(phases)[:, None]).astype(float)
 
 
 def _autoregression(lagged: np.ndarray) -> np.ndarray:

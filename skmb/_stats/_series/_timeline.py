@@ -41,13 +41,13 @@ class Timeline:
     """The `ticks` of rows in any order, and the `series` that each belongs to.
 
     A *cell* is the rows of one series at one time. Cells are numbered series by series,
-    in the order of time. Rows with no time are a last cell, which follows no other.
+    in the order of time. Rows with no time come last, each as a series' start.
     """
 
     def __init__(self, ticks: np.ndarray, series: np.ndarray | None = None) -> None:
         unknown = np.isnan(ticks)
         last = ticks[~unknown].max(initial=0)
-        self.ticks = np.where(unknown, last + 1, ticks)
+        self.ticks = np.where(unknown, last + 1 + np.cumsum(unknown), ticks)
         times, moments = np.unique(self.ticks, return_inverse=True)
         self._steps = np.r_[0, _in_steps(np.diff(times)).cumsum()][moments]
         self.series = np.zeros(len(ticks), np.int64)
@@ -93,9 +93,13 @@ class Timeline:
         """
         found = np.ones((len(terms), len(residuals)))
         scales = np.outer(np.vecdot(terms, terms), np.vecdot(residuals, residuals))
+        shared = (terms @ residuals.T) ** 2 / len(self.cells) ** 2
         for grid in self.grids:
             weights = (grid.pairs > 0) / np.maximum(grid.pairs, 1)
             sums = grid.products(terms) @ (grid.products(residuals) * weights).T
+            # Two that are correlated share their luck at each lag, even if both are
+            # white. That is no dependence, and would hide a strong column.
+            sums -= shared * np.count_nonzero(grid.pairs)
             found += np.maximum(2 * sums * len(self.cells) / (scales + 1e-300), 0)
         return found
 
