@@ -177,7 +177,9 @@ class Innovations:
         grid = self._timeline.grids[-1]
         if grid.n_lags < 2 or not len(self._residuals[0]):
             return np.zeros((2, len(lines)))
-        x = project_out(self._filter(lines), self._given[0])
+        x = project_out(filtered := self._filter(lines), self._given[0])
+        # Of a column that is known already, only rounding is left to be ranked.
+        x[np.vecdot(x, x) < COLLINEAR * np.vecdot(filtered, filtered)] = 0
         # Among so many lags, two outliers would be sure to meet at one.
         ranks = rankdata(np.vstack([self._residuals[0][0], x]).round(12), axis=1)
         ranks -= ranks.mean(axis=1, keepdims=True)

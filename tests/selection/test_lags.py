@@ -10,6 +10,7 @@ from benchmarks import lagged
 from benchmarks.networks import f1
 from benchmarks.series import series
 from skmb import IAMB, BlanketGraph
+from skmb.exceptions import InputWarning
 from skmb.graph import Knowledge
 from skmb.plot import GraphDisplay
 

@@ -304,7 +304,7 @@ def test_a_shared_season_or_trend_ties_no_series(shared):
     assert np.mean(false) <= 1
 
 
-@pytest.mark.parametrize("field", ["month", "dayofyear"])
+@pytest.mark.parametrize("field", ["month", "day_of_year"])
 def test_the_month_is_kept_for_a_yearly_season_and_not_for_a_drift(field):
     X, y = table(0.8, n=1100, width=5)
     X[field] = getattr(X.index, field)

@@ -15,7 +15,7 @@ _LONGEST_SEASON = 400
 # The degrees that a trend may have, if there are so many times for each.
 _DEGREES, _TIMES_A_DEGREE = np.array([0, 1, 2, 4, 8, 16, 32, 64]), 10
 # A trend must beat an autoregression of this order, which explains any random walk.
-_ORDER = 3
+_ORDER = 5
 # In a cycle, this share of the runs of one value come on time, to this share of it.
 _RETURNING, _JITTER, _LEAST_RETURNS = 0.45, 0.02, 4
 
@@ -44,7 +44,7 @@ def seasons(timeline: Timeline, residuals: np.ndarray) -> np.ndarray:
     # The share of the variance that lies between the phases, from the lags that repeat.
     shares = np.array([1 + 2 * correlations[::s].sum() for s in periods]) * periods / n
     gains = -n * np.log(np.maximum(1 - shares, 1e-3)) - (periods - 1) * np.log(n)
-    period = np.r_[1, periods][np.r_[0, gains].argmax()]
+    period = np.r_[1, periods][_best(np.r_[0, gains])]
     phases = grid.steps % period
     return (phases == np.unique(phases)[:, None]).astype(float)
 
@@ -85,4 +85,9 @@ def _degree(timeline: Timeline, values: np.ndarray, phases: np.ndarray) -> int:
     # The last pivot is what the past leaves of the present.
     left = np.linalg.slogdet(grams)[1] - np.linalg.slogdet(grams[:, :-1, :-1])[1]
     fits = len(cells) * left.reshape(len(degrees), -1).mean(axis=1)
-    return int(degrees[np.argmin(fits + degrees * np.log(len(cells)))])
+    return int(degrees[_best(-fits - degrees * np.log(len(cells)))])
+
+
+def _best(gains: np.ndarray) -> int:
+    """Return the place of the best BIC, if the first is as likely as all the rest."""
+    return int(np.argmax(gains - 2 * np.log(len(gains)) * (np.arange(len(gains)) > 0)))
