@@ -1,6 +1,7 @@
 """Find the axes along which the rows of a table may depend on each other."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -14,6 +15,9 @@ from skmb._stats import Timeline
 
 # On average. With fewer, it is one series in which some times repeat.
 _LEAST_ROWS_A_TIME = 1.5
+# The shares of a panel's rows that may repeat a unit at one time, and that must follow
+# it at the time before. A label that is dealt at random fails one of the two.
+_MOST_REPEATED, _LEAST_FOLLOWING = 0.05, 0.3
 
 
 class Axis(NamedTuple):
@@ -42,28 +46,31 @@ def read_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
 
 
 def _units(table: Table, ticks: np.ndarray) -> np.ndarray | None:
-    """Return the codes of a column that names a panel's series, as a shop's does.
-
-    It has each value at most once at a time, and at least half of them at some time.
-    """
-    moments, times = pd.factorize(ticks)
-    sizes = np.bincount(moments[moments >= 0])
+    """Return the codes of a column that names a panel's series, as a shop's does."""
+    moments, times = pd.factorize(ticks, sort=True)
+    sizes = np.bincount(moments[dated := moments >= 0])
     if len(times) < 2 or sizes.mean() < _LEAST_ROWS_A_TIME:
         return None
-    # The two busiest times rule out most columns, without a look at the other rows.
-    rows = np.flatnonzero(np.isin(moments, np.lexsort((times, sizes))[-2:]))
+    # The two busiest times in a row rule out most columns, without a look at the rest.
+    first = (sizes[1:] + sizes[:-1]).argmax()
+    rows = np.flatnonzero((moments == first) | (moments == first + 1))
     for j in range(table.shape[1]):
-        if _are_units(_codes(table.column_at(j, rows)), moments[rows], len(rows) - 1):
-            codes = _codes(table.column(j))
-            if _are_units(codes, moments, 2 * sizes.max()):
-                return codes
+        with suppress(TypeError):  # An excluded column may hold lists.
+            repeated, following = _shares(
+                _codes(table.column_at(j, rows)), moments[rows]
+            )
+            if repeated < 0.5 and following > 0:
+                codes = _codes(table.column(j))
+                repeated, following = _shares(codes[dated], moments[dated])
+                if repeated <= _MOST_REPEATED and following >= _LEAST_FOLLOWING:
+                    return codes
     return None
 
 
-def _are_units(codes: np.ndarray, moments: np.ndarray, most: int) -> bool:
-    """Whether there are at `most` so many codes, and none twice at one time."""
-    count = codes.max() + 1
-    return count <= most and pd.Index((moments * count + codes)[moments >= 0]).is_unique
+def _shares(codes: np.ndarray, moments: np.ndarray) -> tuple[float, float]:
+    """Return those of the rows that repeat a code at a time, and at the next time."""
+    keys = np.sort(codes * (moments.max() + 2) + moments)
+    return (np.diff(keys) == 0).mean(), (np.diff(keys) == 1).mean()
 
 
 def _codes(column: Column) -> np.ndarray:

@@ -73,19 +73,17 @@ class Innovations:
     def __init__(self, model: Model, calendar: Calendar, part: Part) -> None:
         assert part.study.time is not None
         self._part, self._timeline = part, part.study.time
-        self._roots = roots = np.sqrt(part.weights / part.weights.mean())
         _, residuals, curvatures = model.derivatives(part)
-        design = model.design(part).rows() * roots
+        design = model.design(part).rows()
         if not model.has_dispersion:
             # An error in the slopes moves the residuals along these.
             design = np.vstack(
                 [design, design * curvatures.mean(axis=0) / part.weights]
             )
         self._members = orthonormal(design)
-        self._levels = project_out(residuals / roots, self._members)
+        self._levels = project_out(residuals / part.weights, self._members)
         phases = np.vstack([calendar.phases, seasons(self._timeline, self._levels)])
-        phases *= roots
-        trend = polynomials(self._timeline, max(len(calendar.trend), 1)) * roots
+        trend = polynomials(self._timeline, max(len(calendar.trend), 1))
         self._calendar = orthonormal(np.vstack([phases, trend]))
 
         known = orthonormal(np.vstack([self._members, phases]))
@@ -95,7 +93,12 @@ class Innovations:
             x = inner(known)
             whitener = row_whitener(x)
             errors = errors - inner(errors) @ (whitener @ x).T @ whitener @ known
-        self._filter = Filter(self._timeline, errors)
+        # Weights come last, since a level that they had scaled would not cancel.
+        final, roots = (
+            Filter(self._timeline, errors),
+            np.sqrt(part.weights / part.weights.mean()),
+        )
+        self._filter = lambda values: final(values) * roots
         # A season or a trend that two series share does not tie them. But a column that
         # is nothing else, such as the weekday, is the very way to know it.
         self._given = [
@@ -109,7 +112,7 @@ class Innovations:
         """Return each candidate's deviance and ln p."""
         found = np.zeros((2, len(candidates)))
         terms = [
-            np.vstack([each.evaluate(self._part) for each in own.terms]) * self._roots
+            np.vstack([each.evaluate(self._part) for each in own.terms])
             for own in candidates
         ]
         lines = np.array([own[0] for own in terms])
@@ -129,7 +132,7 @@ class Innovations:
         self, terms: list[np.ndarray], components: list[np.ndarray], calendar: bool
     ) -> np.ndarray:
         """Test whether the terms' innovations go with those of y."""
-        given, n = self._given[calendar], len(self._roots)
+        given, n = self._given[calendar], len(self._part.weights)
         filtered = self._filter(np.vstack(terms))
         floors = COLLINEAR * np.vecdot(filtered, filtered) + 1e-12
         x, sizes = project_out(filtered, given), [len(own) for own in terms]
@@ -188,9 +191,13 @@ class Innovations:
         chi2 = squares.max(axis=1) / (squares.mean(axis=1) + 1e-300)
         related = np.minimum(log_tail(chi2, np.ones(1)) + np.log(squares.shape[1]), 0)
         sums = np.vecdot(ranks, ranks) + 1e-300
-        at_a_lag = squares.max(axis=1) / sums[1:] * len(self._roots) / sums[0]
+        at_a_lag = squares.max(axis=1) / sums[1:] * len(self._part.weights) / sums[0]
 
-        x, r, n = project_out(lines, self._members), self._levels[0], len(self._roots)
+        x, r, n = (
+            project_out(lines, self._members),
+            self._levels[0],
+            len(self._part.weights),
+        )
         spreads, scores = np.vecdot(x, x), x @ r
         scores *= spreads > COLLINEAR * np.vecdot(lines, lines)
         shares = scores**2 / (spreads * (r @ r) + 1e-300)

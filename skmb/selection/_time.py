@@ -36,12 +36,12 @@ def dependent_axis(
         a for a in tested.axes if a.position is None or not problem.excluded[a.position]
     ]
     left = less_fit(y, smooth := _smooth(dates, y))
-    place = _strongest(tested.axes, tested.groups, left, ALPHA / 2)
+    place = _strongest(tested.axes, tested.groups, left, smooth, ALPHA / 2)
     if members := leading(_N_LEADING):
         terms = np.vstack([terms_of(columns, j) for j in members])
         left = less_fit(y, np.vstack([smooth, terms]))
         if place is None:
-            place = _strongest(tested.axes, tested.groups, left, ALPHA / 2)
+            place = _strongest(tested.axes, tested.groups, left, smooth, ALPHA / 2)
         # A y with no noise may follow from its own past too. A filter would then leave
         # nothing of it to test.
         if place is not None and (not left.any() or _follows_rule(y, terms)):
@@ -58,7 +58,8 @@ def axis_of_table(
     if not axes or not others:
         return None
     lines = lines_of(columns, others)
-    return _strongest(axes, groups, less_fit(lines, _smooth(dates, lines)), ALPHA)
+    smooth = _smooth(dates, lines)
+    return _strongest(axes, groups, less_fit(lines, smooth), smooth, ALPHA)
 
 
 def warn_of_undated(axis: Axis) -> None:
@@ -83,14 +84,20 @@ def warn_of_criterion(name: str, axis: Axis) -> None:
 
 
 def _strongest(
-    axes: Sequence[Axis], groups: np.ndarray | None, residuals: np.ndarray, alpha: float
+    axes: Sequence[Axis],
+    groups: np.ndarray | None,
+    residuals: np.ndarray,
+    smooth: np.ndarray,
+    alpha: float,
 ) -> int | None:
     """Return the place of the axis with most dependence, if that passes the test."""
-    log_p = []
-    for axis in axes:
-        rows = np.flatnonzero(~np.isnan(axis.ticks))
-        timeline = axis.take(rows).timeline(None if groups is None else groups[rows])
-        log_p.append(log_p_of_dependence(timeline, residuals[:, rows]).min())
+    log_p, fitted = np.zeros(len(axes)), orthonormal(smooth)[1:]
+    for i, axis in enumerate(axes):
+        if len(rows := np.flatnonzero(~np.isnan(axis.ticks))):
+            own = axis.take(rows).timeline(None if groups is None else groups[rows])
+            log_p[i] = log_p_of_dependence(
+                own, residuals[:, rows], fitted[:, rows]
+            ).min()
     level = math.log(alpha / len(axes) / len(residuals))
     return int(np.argmin(log_p)) if min(log_p) < level else None
 

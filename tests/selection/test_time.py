@@ -11,6 +11,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from benchmarks.series import draw, real_tables, series
 from skmb import IAMB, IAMBCV, BlanketSearch, LambdaIAMB, StableBlanket
+from skmb._columns import read_axes, read_table
 from skmb.exceptions import InputWarning
 from skmb.selection import iambcv, stableblanket
 
@@ -325,3 +326,35 @@ def test_a_column_that_names_the_units_makes_a_panel():
     X, y, groups, _ = draw("panel", 1, 0)
     X = X.add_prefix("x").assign(shop=[f"no. {unit}" for unit in groups["groups"]])
     assert IAMB().fit(X, y).report().equals(IAMB().fit(X, y, **groups).report())
+
+
+def test_uneven_weights_let_no_random_walk_in():
+    false = []
+    for seed in range(5):
+        weights = np.random.default_rng(seed).uniform(0.5, 1.5, 400)
+        members = IAMB().fit(*table(1, seed, 400, 10), weights).blanket_
+        assert "x0" in members
+        false.append(len(members) - 1)
+    assert np.mean(false) <= 1
+
+
+@pytest.mark.parametrize("flaw", ["a row twice", "late starts", "lists"])
+def test_a_panel_with_a_flaw_is_still_a_panel(flaw):
+    X, y, groups, _ = draw("panel", 1, 0)
+    X = X.add_prefix("x").assign(notes=[[1]] * len(X), y=y, shop=groups["groups"])
+    if flaw == "a row twice":
+        X = pd.concat([X, X[:1].assign(y=0.0)])
+    elif flaw == "late starts":
+        X.index += pd.to_timedelta(10 * groups["groups"], "D")
+    y, selector = X.pop("y"), IAMB(exclude=["notes"] if flaw == "lists" else None)
+    X = X if flaw == "lists" else X.drop(columns="notes")
+    expected = selector.fit(X, y, groups=X["shop"]).report()
+    assert selector.fit(X, y).report().equals(expected)
+
+
+def test_a_label_that_is_dealt_at_random_names_no_units():
+    rng, days = np.random.default_rng(0), pd.date_range("2020", periods=200).repeat(8)
+    X = pd.DataFrame(
+        {k: rng.integers(k, size=len(days)) for k in (2, 8, 30, 300)}, days
+    )
+    assert read_axes(read_table(X), "auto")[0].series is None

@@ -9,8 +9,13 @@ from skmb._stats._tails import cumulant_ratios, log_tail, power_sums, saddlepoin
 _N_SINGLE = 24
 
 
-def log_p_of_dependence(timeline: Timeline, residuals: np.ndarray) -> np.ndarray:
-    """Return one ln p for each row of `residuals`. A series may have its own mean."""
+def log_p_of_dependence(
+    timeline: Timeline, residuals: np.ndarray, fitted: np.ndarray | None = None
+) -> np.ndarray:
+    """Return one ln p for each row of `residuals`. A series may have its own mean.
+
+    `fitted` has orthonormal rows, without a constant, that were taken out of them.
+    """
     series, n = timeline.series, residuals.shape[1]
     sizes = np.bincount(series)
     means = np.array([np.bincount(series, each) for each in residuals]) / sizes
@@ -19,12 +24,12 @@ def log_p_of_dependence(timeline: Timeline, residuals: np.ndarray) -> np.ndarray
         (centered**2).sum(axis=1, keepdims=True) / max(n - len(sizes), 1) + 1e-300
     )
     ratios = cumulant_ratios(power_sums(centered, np.ones(n)), n)
-    # Taking its mean out leaves a series' rows a little opposed to each other.
-    opposed = sizes[series] ** -0.5
+    # Taking out a mean or a smooth term leaves near rows a little opposed.
+    opposed = np.vstack([sizes[series] ** -0.5, *([] if fitted is None else fitted)])
     # In a short series, one outlier then opposes all the other rows.
     variances = 1 + 2 * ratios[1, :, None].clip(0) / sizes.mean()
     *others, own = timeline.grids
-    products = own.products(centered) + own.products(opposed[None])
+    products = own.products(centered) + own.products(opposed).sum(axis=0)
     found = [_test(own, products / np.sqrt(variances), ratios)]
     found += [_test(grid, grid.products(centered), ratios) for grid in others]
     return np.min(found, axis=0) + np.log(len(found))
