@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,8 @@ MOST_CLASSES = 8
 _CONVERGED = 0.02
 # Classes that lie far apart are seldom normal, and a fit from steeper slopes stalls.
 _STEEPEST = 3.0
+# Within so many nats a row of a fit, its curvature gives a fair estimate.
+_NEAR = 0.05
 # Bounds the memory of the fits that are kept.
 _N_KEPT = 2048
 
@@ -31,7 +34,7 @@ class Logit:
         classes: dict[int, np.ndarray],
     ) -> None:
         """`classes` has the class of each level, for the children that it serves."""
-        self._design = design
+        self._design, self._near = design, _NEAR * design.weights.sum()
         self._targets = {
             child: _Target(own[variables[child].codes], design.weights)
             for child, own in classes.items()
@@ -42,32 +45,46 @@ class Logit:
         self._fit = lru_cache(_N_KEPT)(partial(_fit, design))
 
     def gains(
-        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+        self,
+        children: np.ndarray,
+        parents: np.ndarray,
+        extras: np.ndarray,
+        anchors: np.ndarray | None = None,
     ) -> np.ndarray:
+        """A family that gains about as much as its anchor is estimated from that."""
         found = np.full((len(children), 1 + extras.shape[1]), -np.inf)
         for task, own in enumerate(parents):
             target = self._targets[children[task]]
-            gain, cross = self._fit(target, *np.sort(own[own >= 0]))
-            if gain > -np.inf:
-                (added,) = _select(self._design, cross, own, extras[task]).gains
-                found[task] = gain + added - added[0]
+            for family in [own] if anchors is None else [anchors[task], own]:
+                fit = self._fit(target, *np.sort(family[family >= 0]))
+                if fit.gain > -np.inf:
+                    (gains,) = _select(self._design, fit.cross, own, extras[task]).gains
+                    found[task] = fit.gain + gains - fit.promised
+                    if abs(gains[0] - fit.promised) < self._near:
+                        break
         return found
 
 
-def _fit(design: Design, target: "_Target", *family: int) -> tuple[float, np.ndarray]:
-    """Return a family's gain, and its residuals' correlations with all terms."""
+class _Fit(NamedTuple):
+    gain: float
+    cross: np.ndarray
+    """Of the working responses, predictors plus residuals, with all terms."""
+    promised: float
+    """What least squares gains on those with the family's own terms."""
+
+
+def _fit(design: Design, target: "_Target", *family: int) -> _Fit:
     parents, nobody = np.array(family, np.int64), np.empty(0, np.int64)
-    cross = np.zeros((target.n_free, len(design.terms)))
-    lines = _select(design, cross, parents, nobody)
+    silent = np.zeros((target.n_free, len(design.terms)))
+    lines = _select(design, silent, parents, nobody)
     if lines.costs[0] == np.inf:
-        return -np.inf, cross
-    gain, residuals = target.fit(design, lines.terms[lines.terms >= 0])
-    cross[:] = (design.terms @ residuals.T).T / design.weights.sum()
+        return _Fit(-np.inf, silent, 0.0)
+    gain, cross = target.fit(design, lines.terms[lines.terms >= 0])
     gain, found = gain - lines.costs[0], _select(design, cross, parents, nobody)
     if found.costs[0] > lines.costs[0]:
         curved, _ = target.fit(design, found.terms[found.terms >= 0])
         gain = max(gain, curved - found.costs[0])
-    return gain, cross
+    return _Fit(gain, cross, found.gains.item())
 
 
 def _select(
@@ -90,7 +107,7 @@ class _Target:
         self.n_free = len(sizes) - 1
 
     def fit(self, design: Design, places: np.ndarray) -> tuple[float, np.ndarray]:
-        """Return the nats that these terms gain, and the residuals, made white."""
+        """Return the nats that these terms gain, and `_Fit.cross`."""
         whitener = gram_schmidt(design.layout.gram[places[:, None], places], 1e-9)
         x = np.ones((len(places) + 1, len(self._weights)), np.float32)
         np.matmul(whitener.astype(np.float32), design.terms[places], out=x[1:])
@@ -107,10 +124,14 @@ class _Target:
             loss += np.vdot(pull, slopes) / 2
             return Point(loss, pull - (x @ residuals.T).T, inverse.__matmul__, False)
 
-        _, loss = minimize(evaluate, self._discriminant(x[1:]), _CONVERGED)
-        white = gram_schmidt(self._spread(residuals) / self._n, 0)[: self.n_free]
+        slopes, loss = minimize(evaluate, self._discriminant(x[1:]), _CONVERGED)
+        spread = self._spread(residuals) / self._n
+        white = gram_schmidt(spread, 0)[: self.n_free]
+        signal = white @ spread @ slopes[:, 1:]
+        cross = (design.terms @ (white.astype(np.float32) @ residuals).T).T / self._n
+        cross = cross + signal @ whitener @ design.layout.gram[places]
         gain = -self._n * self._shares @ np.log(self._shares) - loss
-        return gain, white.astype(np.float32) @ residuals
+        return gain, cross / np.sqrt(1 + np.vdot(signal, signal) / self.n_free)
 
     def _discriminant(self, x: np.ndarray) -> np.ndarray:
         """Return the slopes if each class were normal, which are a close start."""

@@ -185,11 +185,17 @@ class Families:
         self.discount(self._surcharge - nats)
         self._surcharge = nats
 
-    def extend(self, keys: np.ndarray, n_grown: int | None = None) -> None:
-        """Score these parent sets, and the first `n_grown` with one more candidate."""
-        wanted = self.n_candidates[keys >> MAX_CANDIDATES]
-        keys = keys & ~self._forbidden[keys >> MAX_CANDIDATES]
-        wanted[len(keys) if n_grown is None else n_grown :] = 0
+    def extend(self, keys: np.ndarray, graph: np.ndarray | None = None) -> None:
+        """Score these parent sets, alone and with one more candidate.
+
+        Given the masks of a `graph`, only its own sets are exact, and are scored again
+        for new candidates.
+        """
+        children = keys >> MAX_CANDIDATES
+        wanted = self.n_candidates[children]
+        if graph is not None:
+            wanted[keys & MASK != graph[children]] = 0
+        keys = keys & ~self._forbidden[children]
         due: dict[int, tuple[int, int]] = {}
         for key, n in zip(keys.tolist(), wanted.tolist(), strict=True):
             if (seen := self._extended.get(key, -1)) < n:
@@ -202,7 +208,8 @@ class Families:
         closed = masks | self._forbidden[children]
         skip = (closed[:, None] >> slots & 1 == 1) | (slots < done[:, None])
         extras = np.where(skip, -1, self.candidates[children, : len(slots)])
-        scores = self._score(children, self.parents(children, masks), extras)
+        anchors = [] if graph is None else [self.parents(children, graph[children])]
+        scores = self._score(children, self.parents(children, masks), extras, *anchors)
 
         places = np.argsort(-scores[:, 1:].round(6), axis=1, kind="stable")
         np.put_along_axis(scores[:, 1:], places[:, _N_FILED:], -np.inf, axis=1)

@@ -59,7 +59,7 @@ class Chain:
     def explore(self, masks: np.ndarray, center: int | None = None) -> None:
         """Score the parent sets that the next move would need, around any `center`."""
         near = self._families.around(masks, center)
-        self._families.extend(self._families.nearby(masks, near), n_grown=len(near))
+        self._families.extend(self._families.nearby(masks, near), masks)
 
 
 @subroutine

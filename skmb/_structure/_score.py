@@ -75,12 +75,17 @@ class FamilyScore:
         return self._models[self._models_of[child]].misfit(child, parents)
 
     def __call__(
-        self, children: np.ndarray, parents: np.ndarray, extras: np.ndarray
+        self,
+        children: np.ndarray,
+        parents: np.ndarray,
+        extras: np.ndarray,
+        *anchors: np.ndarray,
     ) -> np.ndarray:
         """Score each child with its row of `parents`, then with each extra added.
 
         The first score is exact, and the others may be estimates from its fit. Rows are
-        padded with -1, and a missing extra scores -inf. No parents score 0.
+        padded with -1, and a missing extra scores -inf. No parents score 0. Given
+        `anchors`, other parents of each child, all may be estimates from their fit.
         """
         n_batches = -(-extras.size // _FAMILIES_A_BATCH) or 1
         if extras.size * self.n_rows > 1e7:
@@ -96,7 +101,8 @@ class FamilyScore:
 
         def score(rows: np.ndarray) -> None:
             batch = [
-                part[rows].astype(np.int64) for part in (children, parents, extras)
+                part[rows].astype(np.int64)
+                for part in (children, parents, extras, *anchors)
             ]
             scores[rows] = self._models[self._models_of[batch[0][0]]].gains(*batch)
 

@@ -47,8 +47,12 @@ def separated_pairs(
 
     triangles, given = _triangles(best, n)
     free = ~families.constraints.required[triangles[:, 0], triangles[:, 1]]
-    posing = triangles[free][_gain_nothing(score, triangles[free, :2], given[free])]
-    pairs = [pair for *pair, third in posing.tolist() if misfits(third)]
+    triangles, given = triangles[free], given[free]
+    # There may be thousands, which the quick score thins out.
+    for each in score.normal(curves=True), score:
+        kept = _gain_nothing(each, triangles[:, :2], given)
+        triangles, given = triangles[kept], given[kept]
+    pairs = [pair for *pair, third in triangles.tolist() if misfits(third)]
     return np.vstack([separated(np.argwhere(np.triu(linked | linked.T))), *pairs])
 
 

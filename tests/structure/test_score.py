@@ -159,6 +159,18 @@ def test_the_logit_gains_what_scikit_learns_does_less_its_cost():
     assert gain(model, 2, [0, 1]) == pytest.approx(expected, abs=2)
 
 
+@pytest.mark.parametrize("anchor", [[0, 1, -1], [0, 1, 2], [0, -1, -1]])
+def test_a_logit_is_estimated_well_from_a_near_fit(anchor):
+    rng, n = np.random.default_rng(0), 5000
+    X = rng.normal(size=(n, 3))
+    logits = np.outer(X @ [1, 0.15, 0.15], [-1, 0, 1])
+    table = np.c_[X, (logits + rng.gumbel(size=(n, 3))).argmax(axis=1)]
+    model = Logit(design(table), variables(table), {3: np.arange(3)})
+    family = np.array([3]), np.array([[0, 2]]), np.empty((1, 0), np.int64)
+    estimate = model.gains(*family, np.array([anchor])).item()
+    assert 0 < abs(estimate - gain(model, 3, [0, 2])) < 4
+
+
 def test_the_logit_converges_where_a_skewed_number_separates_the_classes():
     rng, n = np.random.default_rng(0), 3000
     y = rng.choice(4, n, p=[0.9, 0.07, 0.02, 0.01])
