@@ -27,7 +27,7 @@ class PlainScore:
     def of(self, child, parents):
         return self.function(child, sorted(parents)) - self.edge_cost * len(parents)
 
-    def __call__(self, children, parents, extras):
+    def __call__(self, children, parents, extras, *anchors):
         scores = np.full((len(children), 1 + extras.shape[1]), -np.inf)
         for row, child, ups, more in zip(
             scores, children, parents, extras, strict=True
