@@ -56,9 +56,8 @@ def _units(table: Table, ticks: np.ndarray) -> np.ndarray | None:
     rows = np.flatnonzero((moments == first) | (moments == first + 1))
     for j in range(table.shape[1]):
         with suppress(TypeError):  # An excluded column may hold lists.
-            repeated, following = _shares(
-                _codes(table.column_at(j, rows)), moments[rows]
-            )
+            some = _codes(table.column_at(j, rows))
+            repeated, following = _shares(some, moments[rows])
             if repeated < 0.5 and following > 0:
                 codes = _codes(table.column(j))
                 repeated, following = _shares(codes[dated], moments[dated])

@@ -93,11 +93,9 @@ class Innovations:
             x = inner(known)
             whitener = row_whitener(x)
             errors = errors - inner(errors) @ (whitener @ x).T @ whitener @ known
+        final = Filter(self._timeline, errors)
         # Weights come last, since a level that they had scaled would not cancel.
-        final, roots = (
-            Filter(self._timeline, errors),
-            np.sqrt(part.weights / part.weights.mean()),
-        )
+        roots = np.sqrt(part.weights / part.weights.mean())
         self._filter = lambda values: final(values) * roots
         # A season or a trend that two series share does not tie them. But a column that
         # is nothing else, such as the weekday, is the very way to know it.
@@ -177,7 +175,7 @@ class Innovations:
         and it predicts y as it is, by the test for independent rows. Its deviance is
         the lesser of the two, since any drift has much by the second.
         """
-        grid = self._timeline.grids[-1]
+        grid, n = self._timeline.grids[-1], lines.shape[1]
         if grid.n_lags < 2 or not len(self._residuals[0]):
             return np.zeros((2, len(lines)))
         x = project_out(filtered := self._filter(lines), self._given[0])
@@ -191,13 +189,9 @@ class Innovations:
         chi2 = squares.max(axis=1) / (squares.mean(axis=1) + 1e-300)
         related = np.minimum(log_tail(chi2, np.ones(1)) + np.log(squares.shape[1]), 0)
         sums = np.vecdot(ranks, ranks) + 1e-300
-        at_a_lag = squares.max(axis=1) / sums[1:] * len(self._part.weights) / sums[0]
+        at_a_lag = squares.max(axis=1) / sums[1:] * n / sums[0]
 
-        x, r, n = (
-            project_out(lines, self._members),
-            self._levels[0],
-            len(self._part.weights),
-        )
+        x, r = project_out(lines, self._members), self._levels[0]
         spreads, scores = np.vecdot(x, x), x @ r
         scores *= spreads > COLLINEAR * np.vecdot(lines, lines)
         shares = scores**2 / (spreads * (r @ r) + 1e-300)

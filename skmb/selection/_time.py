@@ -95,9 +95,8 @@ def _strongest(
     for i, axis in enumerate(axes):
         if len(rows := np.flatnonzero(~np.isnan(axis.ticks))):
             own = axis.take(rows).timeline(None if groups is None else groups[rows])
-            log_p[i] = log_p_of_dependence(
-                own, residuals[:, rows], fitted[:, rows]
-            ).min()
+            found = log_p_of_dependence(own, residuals[:, rows], fitted[:, rows])
+            log_p[i] = found.min()
     level = math.log(alpha / len(axes) / len(residuals))
     return int(np.argmin(log_p)) if min(log_p) < level else None
 
