@@ -38,6 +38,7 @@ TABLES = {
     "network": network,
     "factors": factors,
     "Caravan": partial(load, "Caravan"),
+    "ames": partial(load, "ames"),
     "ad_data": lambda: [part.iloc[:300] for part in load("ad_data")],
 }
 

@@ -15,7 +15,7 @@ MOST_CLASSES = 8
 """A fit's time grows with them, so the rarer ones are pooled."""
 
 # A fit ends when it has less than this to gain, which is little beside an edge's cost.
-_CONVERGED = 0.02
+_CONVERGED = 0.1
 # Classes that lie far apart are seldom normal, and a fit from steeper slopes stalls.
 _STEEPEST = 3.0
 # Within so many nats a row of a fit, its curvature gives a fair estimate.

@@ -85,6 +85,12 @@ class Models:
             found._all, found._flags = [Normal(self._design, MOST_CLASSES, curves)], []
         return found
 
+    def without_logits(self) -> "Models":
+        found = copy(self)
+        found._all = [model for model in self._all if not isinstance(model, Logit)]
+        found._flags = []
+        return found
+
     def gains(
         self,
         children: np.ndarray,

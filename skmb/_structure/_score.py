@@ -36,6 +36,7 @@ class FamilyScore:
     ) -> None:
         self.n_variables, self.n_rows = len(variables), float(weights.sum())
         self.edge_cost = penalty * math.log(n_columns / _EDGES_A_VARIABLE + _LEAST_ODDS)
+        self.discrete = np.array([variable.discrete for variable in variables])
         self._n_threads = n_threads
         self._models: list[Models] = []
         self._models_of = np.zeros(len(variables), np.int64)
@@ -61,6 +62,12 @@ class FamilyScore:
         """Return the quick score that takes all noise to be normal."""
         found = copy(self)
         found._models = [models.normal(curves) for models in self._models]
+        return found
+
+    def without_logits(self) -> "FamilyScore":
+        """Return the score of the models that need no fit of their own for a family."""
+        found = copy(self)
+        found._models = [models.without_logits() for models in self._models]
         return found
 
     def odds(

@@ -47,24 +47,25 @@ def separated_pairs(
 
     triangles, given = _triangles(best, n)
     free = ~families.constraints.required[triangles[:, 0], triangles[:, 1]]
-    triangles, given = triangles[free], given[free]
-    # There may be thousands, which the quick score thins out.
-    for each in score.normal(curves=True), score:
-        kept = _gain_nothing(each, triangles[:, :2], given)
-        triangles, given = triangles[kept], given[kept]
-    pairs = [pair for *pair, third in triangles.tolist() if misfits(third)]
+    posing = triangles[free & _gain_nothing(score, triangles[:, :2], given)]
+    pairs = [pair for *pair, third in posing.tolist() if misfits(third)]
     return np.vstack([separated(np.argwhere(np.triu(linked | linked.T))), *pairs])
 
 
 def _gain_nothing(
     score: FamilyScore, pairs: np.ndarray, given: np.ndarray
 ) -> np.ndarray:
-    """Return the mask of the pairs that are worse off for an arc either way."""
+    """Return the mask of the pairs that are worse off for an arc either way.
+
+    There may be thousands, so least squares stands in for the logits.
+    """
     found = np.ones(len(pairs), bool)
+    quick, normal = score.without_logits(), score.normal(curves=True)
     for child, parent in pairs.T, pairs.T[::-1]:
-        if found.any():
-            odds = score.odds(child[found], given[found], parent[found, None])
-            found[found] = odds[:, 0] < -score.edge_cost
+        for each, served in (normal, score.discrete[child]), (quick, True):
+            if (own := found & served).any():
+                odds = each.odds(child[own], given[own], parent[own, None])
+                found[own] = odds[:, 0] < -score.edge_cost
     return found
 
 
