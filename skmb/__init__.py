@@ -30,4 +30,4 @@ __all__ = [
     "StableBlanket",
 ]
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -49,6 +49,7 @@ def fit(name, estimator, X, y):
         "survival": {"y": np.asarray(times)},
         "targets": {"y": pd.DataFrame({"ill": y, "late": times["f1"]})},
         "quantity": {"y": times["f1"]},
+        "time": {"y": np.sin(rows / 9) + np.sin(rows / 23) + X["age"] / 5},
     }
     return estimator.fit(X, **{"y": y} | designs.get(name.split()[-1], {}))
 
@@ -94,6 +95,12 @@ def objects(X, y):
         "QuantileDiscretizer with repeats": skmb.QuantileDiscretizer(
             3, special_values={"season": [0]}, encode="labels"
         ),
+        "IAMB adjusted": skmb.IAMB(fdr=0.05, adjust_for=["town"]),
+        "IAMB in time": skmb.IAMB(time="rows"),
+        "IAMBCV in time": skmb.IAMBCV(eps=2, cv=2, time="rows"),
+        "BlanketGraph with lags": skmb.BlanketGraph(time="rows", max_lag=1),
+        "BlanketGraph with hidden causes": skmb.BlanketGraph(hidden=True),
+        "OptimalDiscretizer of all": skmb.OptimalDiscretizer(alpha=None),
     }
     truth = Graph.from_edges(ARCS, nodes=[*X.columns, y.name])
     estimate = Graph.from_edges(ARCS[:2], ARCS[2:], nodes=truth.var_names)
@@ -106,6 +113,7 @@ def objects(X, y):
         "comparison of classes": compare(truth, estimate, cpdag=True),
         "scorer of a list": make_blanket_scorer(["age", "town"], metric="recall"),
         "knowledge": knowledge,
+        "partial ancestral graph": graph.to_pag(truth, ["season"]),
         "public names": [
             getattr(module, name)
             for module in (skmb, datasets, graph, metrics, plot)
@@ -129,6 +137,8 @@ def outputs(stored, selector, X, y):
         found["trace_"] = stored.trace_.to_dict("list")
     if hasattr(stored, "graph_"):
         found["graph_"] = stored.graph_.edges
+    if hasattr(stored, "dag_"):
+        found["dag_"] = stored.dag_.edges
     if hasattr(stored, "edges_"):
         found["edges_"] = stored.edges_.to_dict("list")
     if hasattr(stored, "to_dataframe"):
@@ -136,7 +146,7 @@ def outputs(stored, selector, X, y):
     names = ["blanket_", "blankets_", "roles_", "equivalents_", "eps_", "edges"]
     names += ["var_names", "comparative", "g1_descriptive"]
     names += ["required", "forbidden", "tiers", "weight_type_", "target_type_"]
-    names += ["min_features_"]
+    names += ["min_features_", "time_"]
     return found | {n: getattr(stored, n) for n in names if hasattr(stored, n)}
 
 

@@ -12,9 +12,7 @@ from sklearn.base import clone
 
 from tests.stored.freeze import fit, outputs, split
 
-FILES = {
-    version: Path(__file__).with_name(f"version_{version}.pkl.gz") for version in (1, 2)
-}
+FILES = {v: Path(__file__).with_name(f"version_{v}.pkl.gz") for v in (1, 2, 3)}
 TABLES, ENTRIES = {}, {}
 for version, file in FILES.items():
     TABLES[version], entries = pickle.loads(gzip.decompress(file.read_bytes()))
@@ -38,6 +36,9 @@ def assert_holds(found, expected):
     if isinstance(expected, dict):
         for key, value in expected.items():
             assert_holds(found[key], value)
+    elif isinstance(expected, list) and None in expected:
+        # pandas 2 spells an empty cell of text None, and pandas 3 NaN.
+        assert [None if each != each else each for each in found] == expected
     else:
         np.testing.assert_equal(found, expected)
 
