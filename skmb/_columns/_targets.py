@@ -1,6 +1,8 @@
 """Read survival times, several targets, and the groups that rows come in."""
 
+import re
 import warnings
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -12,17 +14,21 @@ from skmb._columns._table import ArrayTable, Table, read_table, read_vector, ref
 from skmb._columns._validation import check_target, check_values
 from skmb.exceptions import InputWarning
 
-_EVENT_NAMES, _TIME_NAMES = {"event", "status"}, {"time", "duration"}
-
 
 class SurvivalTable(ArrayTable):
-    """A structured array as two columns: whether the event was seen, and the time."""
+    """A structured array as columns: whether the event was seen, any entry, the exit."""
 
     def __init__(self, native: np.ndarray) -> None:
         super().__init__(native)
         fields = native.dtype.names or ()
         self._fields = sorted(fields, key=lambda name: native.dtype[name].kind != "b")
         self.shape = len(native), len(fields)
+
+    def follow_up(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the events, the entries and the exits."""
+        events, *times = map(self._values, range(self.shape[1]))
+        entries = times[0] if len(times) > 1 else np.full(len(events), -np.inf)
+        return events, entries, times[-1]
 
     def _values(self, position: int) -> Any:
         return self.native[self._fields[position]]
@@ -45,31 +51,54 @@ def check_targets(estimator: BaseEstimator, y: Any, n_rows: int) -> Table:
     if len(shape) != 2 or shape[1] < 2:
         return check_target(estimator, y, n_rows)
     target = check_values(read_table(y), n_rows)
-    names = {str(name).lower() for name in target.names or ()}
-    if len(names) == 2 and names & _EVENT_NAMES and names & _TIME_NAMES:
+    if _looks_like_survival(target):
+        count = "two" if target.shape[1] == 2 else "three"
         warnings.warn(
-            f"y's columns {target.labels} are taken as two targets. If they are "
-            "survival data, pass sksurv.util.Surv.from_dataframe(event, time, y).",
+            f"y's columns {target.labels} are taken as {count} targets, but look like "
+            "an event and its times. If they are, pass a survival array, such as "
+            "sksurv.util.Surv.from_dataframe(event, time, y). If not, convert the "
+            'column of two values with astype("category").',
             InputWarning,
             stacklevel=2,
         )
     return target
 
 
+def _looks_like_survival(target: Table) -> bool:
+    """Whether one column has two values, and one or two others could be times."""
+    if target.shape[1] > 3:
+        return False
+    columns = [*map(target.column, range(target.shape[1]))]
+    if any(column.kind == "label" or column.values.min() < 0 for column in columns):
+        return False
+    times = [each.values for each in columns if len(pd.unique(each.values)) > 2]
+    if len(times) != len(columns) - 1:
+        return False
+    return len(times) == 1 or any((a <= b).all() for a, b in permutations(times))
+
+
 def _check_survival(y: np.ndarray, n_rows: int) -> Table:
     target = SurvivalTable(y)
-    kinds = [target._values(j).dtype.kind for j in range(target.shape[1])]
-    if y.ndim != 1 or len(kinds) != 2 or kinds[0] != "b" or kinds[1] not in "iuf":
+    kinds = "".join(target._values(j).dtype.kind for j in range(target.shape[1]))
+    if y.ndim != 1 or not re.fullmatch("b[iuf]{1,2}", kinds):
         raise ValueError(
-            f"y is a structured array of dtype {y.dtype}, but survival data has two "
-            "fields: a boolean event and a numeric time. Make it with "
-            "sksurv.util.Surv.from_arrays, and give several targets as a frame."
+            f"y is a structured array of dtype {y.dtype}, but survival data has a "
+            "boolean event and a numeric time, and perhaps a time of entry before "
+            "that. Make it with sksurv.util.Surv.from_arrays or numpy.rec.fromarrays, "
+            "and give several targets as a frame."
         )
-    times = check_values(target, n_rows).column(1).values
-    if (times < 0).any():
+    check_values(target, n_rows)
+    _, entries, exits = target.follow_up()
+    if len(kinds) == 2 and (exits < 0).any():
         raise ValueError(
-            f"y has a negative time, {times.min():g}, at position {times.argmin()}. "
+            f"y has a negative time, {exits.min():g}, at position {exits.argmin()}. "
             "Count each time from the start of its follow-up."
+        )
+    if (empty := entries >= exits).any():
+        raise ValueError(
+            f"y's entry, {target.label(1)!r}, is not before its exit, "
+            f"{target.label(2)!r}, in {empty.sum()} of {n_rows} rows, first at position "
+            f"{empty.argmax()}. List the entry first, and drop rows with no time at risk."
         )
     return target
 

@@ -10,7 +10,7 @@ import numpy as np
 from skmb._columns import ColumnSet
 from skmb._criteria._regression import Regression
 from skmb._criteria._serial import Serial
-from skmb._regression import Bases, Members, outcomes_of, sample_of
+from skmb._regression import Bases, Members, Target, sample_of, targets_of
 from skmb._search import Criterion, Evidence, Pair
 from skmb._stats import log_tail_of_any
 
@@ -18,8 +18,8 @@ from skmb._stats import log_tail_of_any
 class AdditiveCriterion(Criterion):
     """Keeps its power with dozens of members, and sees curves but no interactions.
 
-    With `interactions`, it also tests each candidate's product with the first members,
-    and scans pairs.
+    With `interactions`, it also tests each candidate's product with the first members
+    and all outcomes of y, and scans pairs.
     """
 
     n_bins = 63
@@ -41,62 +41,49 @@ class AdditiveCriterion(Criterion):
         else:
             self._interactions = False
         usable = slice(-1 if self._linear else 0, None)
-        self._targets = [
-            {model(scales[usable]): weight for scales, weight in models.items()}
-            for models in outcomes_of(sample)
+        self._all = [
+            model(Target(scales[usable], others if interactions else ()))
+            for scales, others in targets_of(sample, members.bases)
         ]
-        self._all = [each for models in self._targets for each in models]
-        # For pairs and trends, each target's model of most weight is enough.
-        self._main = [max(models, key=models.__getitem__) for models in self._targets]
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
-        return self._joined([each.scan(candidates, given) for each in self._all])
+        return _joined([each.scan(candidates, given) for each in self._all])
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
-        return self._joined([each.leave_one_out(members) for each in self._all])
+        return _joined([each.leave_one_out(members) for each in self._all])
 
     def find_weakest(self, members: Sequence[int]) -> Evidence | None:
-        # Of several models, each has a weakest of its own.
+        # Of several targets, each has a weakest of its own.
         return self._all[0].find_weakest(members) if len(self._all) == 1 else None
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
-        return self._joined([each.together(group, given) for each in self._all])
+        return _joined([each.together(group, given) for each in self._all])
 
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
         found = [each.in_place_of(member, features, members) for each in self._all]
-        return self._joined(found)
+        return _joined(found)
 
     def trends(self, members: Sequence[int]) -> np.ndarray:
-        found = np.array([each.trends(members) for each in self._main])
+        found = np.array([each.trends(members) for each in self._all])
         if len(found) == 1 or not members:
             return found[0]
         # A member's trend in a target that it does not bear on is noise.
-        log_p = [each.leave_one_out(members).log_p for each in self._main]
+        log_p = [each.leave_one_out(members).log_p for each in self._all]
         return found[np.argmin(log_p, axis=0), range(len(members))]
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         if not self._interactions:
             return None
-        share = 1 / len(self._main)
-        pairs = (each.best_pair(candidates, given, share) for each in self._main)
+        share = 1 / len(self._all)
+        pairs = (each.best_pair(candidates, given, share) for each in self._all)
         best = min(filter(None, pairs), key=lambda p: p.evidence.log_p[0], default=None)
         if best is None:
             return None
         bits, log_p = best.evidence
         corrected = np.minimum(log_p - math.log(share), 0)
         return best._replace(evidence=Evidence(bits, corrected))
-
-    def _joined(self, found: Sequence[Evidence]) -> Evidence:
-        """Return the most bits about any target, and one ln p for all their models."""
-        if len(found) == 1:
-            return found[0]
-        bits, log_p = np.array(found).swapaxes(0, 1)
-        weights = np.array([w for models in self._targets for w in models.values()])
-        firsts = np.cumsum([0, *map(len, self._targets[:-1])])
-        joined = log_tail_of_any(log_p, weights[:, None])
-        return Evidence(bits[firsts].max(axis=0), joined)
 
 
 class GaussianCriterion(AdditiveCriterion):
@@ -108,3 +95,11 @@ class GaussianCriterion(AdditiveCriterion):
     n_bins = 1  # Codes of continuous columns only mark missing values.
     designs = frozenset(["importance", "time"])
     _linear = True
+
+
+def _joined(tests: Sequence[Evidence]) -> Evidence:
+    """Return the most bits about any target, and one ln p for all."""
+    if len(tests) == 1:
+        return tests[0]
+    bits, log_p = np.array(tests).swapaxes(0, 1)
+    return Evidence(bits.max(axis=0), log_tail_of_any(log_p, np.ones((len(tests), 1))))

@@ -15,13 +15,16 @@ from skmb._regression import (
     Members,
     Model,
     Null,
-    Outcome,
+    Residuals,
     Sample,
     Screen,
+    Target,
+    Terms,
     best_product,
     component_weights,
     confirm,
     extend,
+    other_weights,
     propose_pairs,
     refine,
     trends,
@@ -38,16 +41,16 @@ _SURE = -50
 
 
 class Regression(Criterion):
-    """A criterion. Of the `scales` on which y can be modelled, it uses the best."""
+    """A criterion. Of the scales on which the `target` comes, it uses the best."""
 
     def __init__(
         self,
         sample: Sample,
         members: Members,
-        scales: Sequence[Outcome],
+        target: Target,
         interactions: bool,
     ) -> None:
-        self._sample, self._members, self._scales = sample, members, scales
+        self._sample, self._members, self._target = sample, members, target
         self._bases, self._n = members.bases, sample.columns.n
         self._screen = Screen(sample, members.bases)
         self._grown: dict[tuple[int, ...], Model] = {}
@@ -85,7 +88,7 @@ class Regression(Criterion):
         best = ties(log_p, log_p.min())
         if deviances[best].max() > 1e-4 * self._n:
             grown = self._extended(tuple(given), int(candidates[best.argmax()]))
-            deviances[best] = grown.deviance_to(model.loss)
+            deviances[best] = grown.gain_over(model)
         return evidence(deviances, log_p, self._n)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
@@ -172,7 +175,7 @@ class Regression(Criterion):
             # Members keep the terms that they had in the smallest set that was grown.
             above = [s for s in self._grown if s in self._models and wanted < set(s)]
             if not given:
-                model = Model.empty(self._sample, self._scales[0])
+                model = self._target.empty(self._sample)
             elif above and given not in self._grown:
                 whole = self._refined(self._models[min(above, key=len)])
                 model = self._without(whole, whole.factors.keys() - wanted)
@@ -199,26 +202,22 @@ class Regression(Criterion):
         return self._refined(model.without(features).fit(self._sample))
 
     def _on_best_scale(self, model: Model) -> Model:
-        for scale in self._scales:
+        for scale in self._target.scales:
             if scale is model.outcome:
                 continue
-            if model.least_loss(self._sample, scale) < model.loss - 1e-9 * self._n:
-                other = model.at(model.coefficients, outcome=scale)
-                return self._refined(other.fit(self._sample))
+            loss = model.replace(outcome=scale, others=()).fit(self._sample).loss
+            if loss < model.loss - 1e-9 * self._n:
+                return self._refined(model.replace(outcome=scale).fit(self._sample))
         return model
 
     def _left_out_each(self, members: Sequence[int], closely: bool) -> Evidence:
         """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self.model(tuple(members)))
-        places = [model.places_of({member}) for member in members]
-        both = np.array([model.wald(own) for own in places]).T
-        dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
-        tails = log_tail(both * max(1 - len(model.gram) / self._n, 0), dof)
-        line = component_weights()[LINE]
-        deviances, log_p = both[1], log_tail_of_any(tails, np.c_[[line, 1 - line]])
-        left = self._n if model.has_dispersion else 2 * model.loss
+        deviances, log_p = _wald_tests(model, members)
         few = len(members) * model.n_outputs <= _FEW
-        wanted = closely & (few | (deviances > _STRONG * left)) | (not self._plain)
+        wanted = closely & (few | (deviances > _STRONG * model.deviance_left)) | (
+            not self._plain
+        )
         rough = np.ones(len(members), bool)
         while True:
             weakest = log_p.round(9).argmax()
@@ -236,8 +235,17 @@ class Regression(Criterion):
         self._models.setdefault(tuple(reduced.factors), reduced)
         if reduced.is_exact:
             return 0.0, 0.0
+
+        # As for a candidate, the others are taken out of a factor before it multiplies.
+        # Else a near copy would stay for what the model lacks of their own products.
+        @cache
+        def left(factor: Terms) -> Terms:
+            if factor.features.isdisjoint(group):
+                return factor
+            return Residuals.of(self._sample, reduced, factor)
+
         candidates = [Candidate.joint([self._bases[member] for member in group])] + [
-            Candidate.whole(terms)
+            Candidate.whole(terms.changed(left))
             for terms in model.terms
             if self._interactions and len(terms.features) > 1
             if not terms.features.isdisjoint(group)
@@ -248,7 +256,22 @@ class Regression(Criterion):
         weights = np.append(1, np.full(len(log_p) - 1, share))
         if lacking := [terms for terms in reduced.terms if terms not in model.terms]:
             model = model.with_terms(lacking).fit(self._sample)
-        return model.deviance_to(reduced.loss), float(log_tail_of_any(log_p, weights))
+        return model.gain_over(reduced), float(log_tail_of_any(log_p, weights))
+
+
+def _wald_tests(model: Model, members: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Test each member's line and all its terms, in each outcome."""
+    places = [model.places_of({member}) for member in members]
+    dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
+    deviances, log_p, weights = [], [], []
+    for each in model.tested:
+        both = np.array([each.wald(own) for own in places]).T
+        deviances.append(both[1])
+        log_p.append(log_tail(both * max(1 - len(each.gram) / each.n, 0), dof))
+        line = (component_weights() if each is model else other_weights())[LINE]
+        weights += [each.outcome.weight * line, each.outcome.weight * (1 - line)]
+    joined = log_tail_of_any(np.concatenate(log_p), np.array(weights)[:, None])
+    return np.max(deviances, axis=0), joined
 
 
 def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:

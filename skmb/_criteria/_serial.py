@@ -13,9 +13,8 @@ from skmb._regression import (
     Candidate,
     Innovations,
     Members,
-    Model,
-    Outcome,
     Sample,
+    Target,
     cyclic_features,
     read_series,
 )
@@ -28,15 +27,13 @@ _CELLS_A_PASS = 2**18
 class Serial(Criterion):
     """Tests every candidate row by row, since a filter knows no bins."""
 
-    def __init__(
-        self, sample: Sample, members: Members, scales: Sequence[Outcome]
-    ) -> None:
+    def __init__(self, sample: Sample, members: Members, target: Target) -> None:
         self._sample, self._members = sample, members
-        empty = [Model.empty(sample, scale) for scale in scales]
+        empty = [Target((scale,)).empty(sample) for scale in target.scales]
         self._candidate = cache(self._with_values)
         cyclic = [*map(self._candidate, sample.some(cyclic_features))]
         scale, calendar = sample.some(read_series, empty, cyclic)
-        self._plain = Regression(sample, members, [scale], interactions=False)
+        self._plain = Regression(sample, members, Target((scale,)), interactions=False)
         self._innovations = lru_cache(4)(
             lambda model: sample.some(Innovations, model, calendar)
         )

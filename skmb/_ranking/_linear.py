@@ -5,8 +5,6 @@ treats each member as a noisy measurement, so a column that repeats a signal wit
 of its own still gains.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from skmb._ranking._target import Joint
@@ -69,7 +67,7 @@ class _Path:
         self._ridge = ridge_rows * target.row_curvature
         self._noise = ridge_rows / sample.n
         self._models = [
-            replace(model, ridge=self._ridge, n_settled=len(model.gram))
+            model.replace(ridge=self._ridge, n_settled=len(model.gram))
             for model in target.models
         ]
         self._rows, self._shares = sample.some(self._evaluate)

@@ -10,13 +10,14 @@ from skmb._ranking._linear import forward_gains
 from skmb._ranking._pool import Pool, by_merit, screen_rare
 from skmb._ranking._target import Joint
 from skmb._regression import (
+    Bases,
     InMemory,
     Kinds,
     Lines,
     Outcome,
     Part,
-    outcomes_of,
     sample_of,
+    targets_of,
 )
 
 N_BINS = 63
@@ -47,7 +48,7 @@ def rank(
     """
     sample = sample_of(columns, target, 1)
     held = np.array([j for j in given if not columns.constant[j]], np.int64)
-    outcomes = [scales[-1] for models in outcomes_of(sample) for scales in models]
+    outcomes = [each.scales[-1] for each in targets_of(sample, Bases(sample))]
     return sample.some(_rank, Kinds.of(columns), outcomes, candidates, k, held)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skmb._regression import Model, Outcome, Sample, Terms
+from skmb._regression import Outcome, Penalized, Sample, Terms
 from skmb._stats import Derivatives
 
 
@@ -12,8 +12,8 @@ class Joint:
     def __init__(
         self, sample: Sample, outcomes: list[Outcome], given: list[Terms]
     ) -> None:
-        models = (Model.empty(sample, each).with_terms(given) for each in outcomes)
-        self.models = [model.fit(sample) for model in models]
+        models = (Penalized.empty(each) for each in outcomes)
+        self.models = [model.with_terms(given).fit(sample) for model in models]
         self._likelihoods = [sample.some(outcome.likelihood) for outcome in outcomes]
         self._stops = np.cumsum([model.n_outputs for model in self.models])
         self.n_outputs, self.weights = self._stops[-1], self._likelihoods[0].weights

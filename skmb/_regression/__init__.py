@@ -16,13 +16,15 @@ from skmb._regression._bases import (
     Kinds,
     Lines,
     component_weights,
+    other_weights,
 )
-from skmb._regression._confirm import confirm
+from skmb._regression._confirm import Residuals, confirm
 from skmb._regression._members import Members
-from skmb._regression._model import Model
+from skmb._regression._model import Model, Outcome
 from skmb._regression._null import Null
-from skmb._regression._outcomes import Outcome, outcomes_of
+from skmb._regression._outcomes import Target, targets_of
 from skmb._regression._pairs import best_product, propose_pairs
+from skmb._regression._penalized import Penalized
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
@@ -45,18 +47,22 @@ __all__ = [
     "Null",
     "Outcome",
     "Part",
+    "Penalized",
+    "Residuals",
     "Sample",
     "Screen",
+    "Target",
     "Terms",
     "best_product",
     "component_weights",
     "confirm",
     "cyclic_features",
     "extend",
-    "outcomes_of",
+    "other_weights",
     "propose_pairs",
     "read_series",
     "refine",
     "sample_of",
+    "targets_of",
     "trends",
 ]

@@ -1,5 +1,6 @@
 """The terms through which each candidate is tested."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,11 @@ _LEVELS_A_CHUNK = 2**14
 def component_weights() -> np.ndarray:
     """Return the weight of each component in a p-value."""
     return np.array([_LINE_WEIGHT, *[(1 - _LINE_WEIGHT) / 3] * 3])
+
+
+def other_weights() -> np.ndarray:
+    """Return how any further outcome shares its weight: a spread often follows |x|."""
+    return np.array([0.6, 0.3, 0.1])
 
 
 class Kinds(NamedTuple):
@@ -159,13 +165,16 @@ class Bases:
     """
 
     def __init__(self, sample: Sample, linear: bool = False) -> None:
-        columns = sample.columns
-        features = np.flatnonzero(~columns.constant)
-        self.batches: list[Batch] = []
-        if linear and len(continuous := features[~columns.discrete[features]]):
-            self.batches.append(ValueBatch(sample, continuous))
-        self.batches += _tabulate(sample, Kinds.of(columns), features, linear)
+        self._sample, self._linear = sample, linear
         self._made: dict[int, Candidate] = {}
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        sample, columns, linear = self._sample, self._sample.columns, self._linear
+        features, batches = np.flatnonzero(~columns.constant), list[Batch]()
+        if linear and len(continuous := features[~columns.discrete[features]]):
+            batches.append(ValueBatch(sample, continuous))
+        return [*batches, *_tabulate(sample, Kinds.of(columns), features, linear)]
 
     def __getitem__(self, feature: int) -> Candidate:
         if feature not in self._made:

@@ -19,19 +19,21 @@ from skmb._stats import (
 
 
 class _Link(Terms):
-    """Two spline terms in a model's predictor, for what its link gets wrong."""
-
-    size = 2
+    """Two spline terms in each outcome's predictor, for what its link gets wrong."""
 
     def __init__(self, model: Model) -> None:
-        self._model, (slopes,) = model, model.coefficients
-        products = model.gram @ slopes / model.n
-        self._mean = products[0]
-        self._deviation = np.sqrt(max(slopes @ products - self._mean**2, 1e-12))
+        self._models, self._moments = model.tested, []
+        self.size = 2 * len(self._models)
+        for each in self._models:
+            (slopes,) = each.coefficients
+            products = each.gram.products @ slopes / each.n
+            variance = max(slopes @ products - products[0] ** 2, 1e-12)
+            self._moments.append((products[0], np.sqrt(variance)))
 
     def evaluate(self, part: Part) -> np.ndarray:
-        index = (self._model.predictors(part)[0] - self._mean) / self._deviation
-        return np.array(spline_terms(index))
+        predictors = np.concatenate([each.predictors(part) for each in self._models])
+        means, deviations = np.array(self._moments).T[..., None]
+        return np.concatenate(spline_terms((predictors - means) / deviations))
 
 
 class Residuals(Terms):
@@ -52,7 +54,7 @@ class Residuals(Terms):
     def of(cls, sample: Sample, model: Model, terms: Terms) -> "Residuals":
         """Return one for each of `terms`. It is 0 if the design leaves too little."""
         gram, products = sample.total(_products, model, (terms,))
-        slopes = model.slopes(products)
+        slopes = model.gram.slopes(products)
         mix = gram_schmidt((gram - slopes @ products.T) / model.n, COLLINEAR)
         return cls(model, (terms,), mix, slopes)
 
@@ -77,7 +79,7 @@ def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarr
     curved = model.n_outputs == 1 and len(model.factors) > 1 and not null.linear
     terms = (*terms, _Link(model)) if curved else terms
     gram, products = sample.total(_products, model, terms)
-    slopes, floors = model.slopes(products), null.collinear * gram.diagonal()
+    slopes, floors = model.gram.slopes(products), null.collinear * gram.diagonal()
     left, link = gram - slopes @ products.T, slice(len(owners), None)
     along = gram_schmidt(left[link, link], 1e-6 * gram.diagonal()[link])
     # Each row is a term of a candidate, in their order, less its part along the link.
@@ -96,6 +98,7 @@ def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarr
         ratios = own[..., None, None] * null.ratios[:, None]
     else:
         scores, variances, covariance, ratios = sample.some(scores_over_groups, null, x)
+    variances *= model.outcome.informative_share(sample, model, x)
     deviations = np.sqrt(covariance.diagonal() + 1e-300)
     correlation = covariance * same[np.ix_(kept, kept)] / np.outer(*[deviations] * 2)
     decorrelation = gram_schmidt(correlation, null.collinear)

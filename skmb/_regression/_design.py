@@ -92,6 +92,16 @@ class Design:
             found[:, at] = sums @ each.table.T
         return found
 
+    def times_and_grown(
+        self, variables: np.ndarray, start: int, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return `times`, and the Gram matrix from row `start` on, in one pass."""
+        k = len(variables)
+        if start < self._size:
+            variables = np.concatenate([variables, self.rows(start) * weights])
+        products = self.times(variables)
+        return products[:k], products[k:]
+
     def combined(self, coefficients: np.ndarray) -> np.ndarray:
         """Return a sum of the terms for each row of `coefficients`."""
         found = self._store.combined(self._places, coefficients[:, self._spelled])

@@ -77,7 +77,7 @@ def scores_over_groups(null: Null, left: Terms, part: Part) -> tuple[np.ndarray,
     spreads = (1 - rho) * _by_group(rows.variances, part) + rho * deviations**2
     precisions = 1 / (sizes * (1 - rho + rho * sizes))
     design = _by_group(null.model.design(part).rows() * part.weights, part)
-    design = null.model.whitener @ design
+    design = null.model.gram.whitener @ design
     free = max(len(sizes) - (design * design).sum(axis=0) @ (1 / sizes), 1 + 1e-9)
     pooled = (totals**2 * precisions).sum(-1)
     pooled /= (spreads * precisions).sum(-1) + 1e-300
@@ -124,4 +124,4 @@ def _reweighted(null: Null, x: np.ndarray, rho: float, part: Part) -> np.ndarray
     center = np.average(means, 1, kept * sizes, keepdims=True)
     x = x + (kept * (means - center) - means)[:, part.study.groups]
     design = model.design(part)
-    return x - design.combined(model.slopes(design.times(x * part.weights)))
+    return x - design.combined(model.gram.slopes(design.times(x * part.weights)))

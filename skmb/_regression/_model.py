@@ -1,74 +1,134 @@
-"""A fitted model of one target, given some members."""
+"""An outcome of a target, and its fitted model given some members."""
 
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from skmb._regression._design import Design
-from skmb._regression._outcomes import Outcome
+from skmb._regression._gram import Gram
+from skmb._regression._members import Member
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Intercept, Terms
-from skmb._stats import Derivatives, Point, gram_schmidt, minimize, solver
-
-# A fit ends within this many nats a row, and in all: far below what a test can tell.
-_TOLERANCE_A_ROW, _TOLERANCE = 1e-5, 1.0
-# Of an intercept: enough to keep its Hessian invertible.
-_LEAST_RIDGE = 1e-6
-# A quantity that has no more than this share of its variance left is known exactly.
-_EXACT = 1e-10
-# An exact Hessian saves steps. In memory it pays up to this many products.
-_MOST_PRODUCTS = 1e6
+from skmb._stats import Derivatives, Likelihood
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+class Outcome(ABC):
+    """One thing about a target that a column may change, with its likelihood."""
+
+    fitted_by: ClassVar[type["Model"]]
+    weight: ClassVar[float] = 1.0
+    """Its share of a p-value, beside that of the target's first outcome."""
+    has_own_rows: ClassVar[bool] = False
+    """Whether its likelihood leaves some rows out."""
+
+    @property
+    def intercepts(self) -> np.ndarray:
+        """Those of the model without members."""
+        return np.zeros(1)
+
+    @property
+    def direction(self) -> int:
+        """1 if y rises with the predictor, -1 if it falls; 0 for neither."""
+        return 1
+
+    def likelihood(self, part: Part) -> Likelihood:
+        return part.keep(self, self._read)
+
+    @abstractmethod
+    def _read(self, part: Part) -> Likelihood: ...
+
+    def given(self, first: "Model") -> "Outcome":
+        """Return this outcome beside the model of the target's first."""
+        return self
+
+    def informative_share(self, sample: Sample, model: "Model", terms: Terms) -> Any:
+        """Return the variance of each term's scores, over what the curvatures imply."""
+        return 1.0
+
+
+@dataclass(eq=False)
+class Model(ABC):
+    """No model is ever changed: each method returns another."""
+
     outcome: Outcome
-    n: float
-    ridge: float
-    has_dispersion: bool
     factors: dict[int, Terms | None]
     """For each member in order, the one term that stands for it in products."""
     terms: tuple[Terms, ...]
     coefficients: np.ndarray
     """By output and term."""
-    gram: np.ndarray
-    """The terms' weighted products. A fit adds those of new terms."""
+    gram: Gram
+    """A fit adds the products of new terms."""
+    others: tuple["Model", ...] = ()
+    """Those of the target's other outcomes. A fit gives them the same terms."""
     state: Hashable = None
     """Equal for models whose predictors are."""
     loss: float = np.nan
-    """With the ridge's penalty, so that more terms never raise it."""
+    """With any penalty, so that more terms never raise it."""
     curvatures: np.ndarray | float = np.nan
     """Of each output, for a row of weight 1 on average."""
-    n_settled: int = 1
-    """So many first terms keep the likelihood's own ridge, whatever `ridge` is."""
+    ridge: float = 0.0
+    """The penalty on standardized terms."""
+
+    least_dispersion: ClassVar[float]
+    """What the likelihood implies of the residuals' variance, over their curvature."""
 
     @classmethod
-    def empty(cls, sample: Sample, outcome: Outcome) -> "Model":
-        start, n = outcome.intercepts[:, None], sample.n
-        kind = outcome.kind.ridge, outcome.kind.has_dispersion
-        gram = np.full((1, 1), n)
-        model = cls(outcome, n, *kind, {}, (Intercept(),), start, gram)
-        return model.at(start).fit(sample)
+    def empty(cls, outcome: Outcome) -> Self:
+        """Return the model with no members, still to be fitted."""
+        start = outcome.intercepts[:, None]
+        return cls(outcome, {}, (Intercept(),), start, Gram.empty()).at(start)
+
+    @abstractmethod
+    def fit(self, sample: Sample) -> Self:
+        """Return the best coefficients of these terms."""
+
+    @abstractmethod
+    def entering(self, member: Member) -> list[Terms]:
+        """Return the terms that a member gets without a test."""
+
+    @abstractmethod
+    def deviance_to(self, loss: Any) -> Any:
+        """Return the deviance of this model against one with a greater `loss`."""
+
+    @property
+    @abstractmethod
+    def deviance_left(self) -> float:
+        """What a member's deviance is large or small beside."""
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the residuals are mere rounding."""
+        return False
+
+    def attainable(self, deviances: np.ndarray) -> np.ndarray:
+        """Return what refitting would gain, given the deviances of score tests."""
+        return deviances
+
+    def variance_slopes(self, products: np.ndarray) -> np.ndarray | None:
+        """Fit the dispersion, if it may vary, given the squared residuals' products."""
+        return None
+
+    def dispersion_at(self, loss: float) -> float:
+        """Return that of a model with a greater `loss`, over this one's."""
+        return 1.0
+
+    @property
+    def n(self) -> float:
+        """The weight of the outcome's rows."""
+        return self.gram.products[0, 0]
 
     @property
     def n_outputs(self) -> int:
         return len(self.coefficients)
 
     @property
-    def is_exact(self) -> bool:
-        return self.has_dispersion and self.loss < _EXACT * self.n + 10 * self.ridge
-
-    @cached_property
-    def whitener(self) -> np.ndarray:
-        """Makes the terms orthonormal, in their order."""
-        return gram_schmidt(self.gram, 1e-9 * self.gram.diagonal())
-
-    def slopes(self, products: np.ndarray) -> np.ndarray:
-        """Return the least squares slopes of variables that have these `products`."""
-        return products @ self.whitener.T @ self.whitener
+    def tested(self) -> list["Model"]:
+        """This model, and those of the other outcomes that have anything left."""
+        return [self, *(each for each in self.others if not each.is_exact)]
 
     def design(self, part: Part) -> Design:
         return part.keep_latest("design", self.terms, lambda: Design(self.terms, part))
@@ -82,143 +142,73 @@ class Model:
     def _evaluated(self, part: Part) -> tuple[np.ndarray, Derivatives]:
         def evaluate() -> tuple[np.ndarray, Derivatives]:
             # A whole table borrows the designs of its pieces.
-            designs = map(self.design, part.pieces)
-            predictors = np.hstack([own.combined(self.coefficients) for own in designs])
+            each = [self.design(own).combined(self.coefficients) for own in part.pieces]
+            predictors = each[0] if len(each) == 1 else np.hstack(each)
             return predictors, self.outcome.likelihood(part).derivatives(predictors)
 
-        return part.keep_latest("evaluated", self.state, evaluate)
+        return part.keep_latest(type(self.outcome), self.state, evaluate)
 
-    def at(self, coefficients: np.ndarray, **changes: Any) -> "Model":
+    def replace(self, **changes: Any) -> Self:
+        changed = copy(self)
+        vars(changed).update(changes)
+        return changed
+
+    def at(self, coefficients: np.ndarray, **changes: Any) -> Self:
         """Return this model with other coefficients."""
-        own = vars(self) | changes
-        state = own["outcome"], own["terms"], coefficients.tobytes()
-        return replace(self, coefficients=coefficients, state=state, **changes)
+        moved = self.replace(coefficients=coefficients, **changes)
+        moved.state = moved.outcome, moved.terms, coefficients.tobytes()
+        return moved
 
-    def fit(self, sample: Sample) -> "Model":
-        """Return the best coefficients of these terms, found from the present ones."""
-        (q, d), trial = self.coefficients.shape, self
-        gram, curvatures = self.gram, self.curvatures
-        ridges = np.append(_LEAST_RIDGE, np.full(d - 1, self.ridge))
-        ridges[1 : self.n_settled] = self.outcome.kind.ridge
-        most = max(_MOST_PRODUCTS / self.n, sample.cheap_size)
-        exact = not self.has_dispersion and (q * d) ** 2 <= most
-        solve: Callable[[np.ndarray], np.ndarray] | None = None
-
-        def evaluate(coefficients: np.ndarray) -> Point:
-            nonlocal trial, gram, curvatures, solve
-            if coefficients is not trial.coefficients:
-                trial = self.at(coefficients, gram=gram)
-            loss, products, totals, hessian = sample.total(_point, trial, exact)
-            if len(new := products[q:]):
-                gram = np.vstack([np.hstack([gram, new[:, : len(gram)].T]), new])
-            curvatures = totals / self.n
-            if exact:
-                solve = solver(hessian + np.diag(np.tile(ridges, q)))
-            elif solve is None:
-                solve = _rough_solver(gram, curvatures, ridges)
-            pull = ridges * coefficients
-            loss += np.vdot(pull, coefficients) / 2
-            return Point(loss, pull - products[:q], solve, exact)
-
-        tolerance = min(_TOLERANCE_A_ROW * self.n, _TOLERANCE)
-        if self.has_dispersion:  # It ends after one step, and its loss has any scale.
-            tolerance = _EXACT * self.n / 100
-        best, loss = minimize(evaluate, self.coefficients, tolerance)
-        trial = trial if best is trial.coefficients else self.at(best)
-        return replace(trial, gram=gram, loss=loss, curvatures=curvatures)
-
-    def least_loss(self, sample: Sample, outcome: Outcome) -> float:
-        """Return that of these terms for another standardized quantity, in one pass."""
-        products = sample.total(_products_with, self, outcome)
-        return (self.n - np.vdot(products, self.slopes(products))) / 2
-
-    def with_terms(self, terms: Sequence[Terms]) -> "Model":
+    def with_terms(self, terms: Sequence[Terms]) -> Self:
         """Return the model with these too, still to be fitted."""
         zeros = np.zeros((self.n_outputs, sum(each.size for each in terms)))
-        start = np.hstack([self.coefficients, zeros])
-        return replace(self, terms=(*self.terms, *terms), coefficients=start)
+        start = np.concatenate([self.coefficients, zeros], axis=1)
+        return self.replace(terms=(*self.terms, *terms), coefficients=start)
 
     def places_of(self, features: set[int], alone: bool = False) -> np.ndarray:
         """Return where the terms of `features` are; if `alone`, but for products."""
-        involved = [
-            bool(each.features & features) and not (alone and each.features - features)
-            for each in self.terms
-        ]
-        return np.flatnonzero(np.repeat(involved, [each.size for each in self.terms]))
+        places, start = list[int](), 0
+        for each in self.terms:
+            if each.features & features and not (alone and each.features - features):
+                places += range(start, start + each.size)
+            start += each.size
+        return np.array(places, np.intp)
 
-    def without(self, features: set[int]) -> "Model":
+    def without(self, features: set[int]) -> Self:
         """Return the model of the other members, still to be fitted."""
-        kept = np.delete(np.arange(len(self.gram)), self.places_of(features))
-        rest = replace(
-            self,
+        places = self.places_of(features)
+        owners = dict.fromkeys(each.gram for each in (self, *self.others))
+        grams = {gram: gram.without(places) for gram in owners}
+        # The start is the nearest predictor: from afar, Newton overshoots rare levels.
+        products = np.delete(self.coefficients @ self.gram.products, places, axis=1)
+        return self.at(
+            grams[self.gram].slopes(products),
             factors={m: f for m, f in self.factors.items() if m not in features},
             terms=tuple(each for each in self.terms if not each.features & features),
-            gram=self.gram[np.ix_(kept, kept)],
+            gram=grams[self.gram],
+            others=tuple(each.replace(gram=grams[each.gram]) for each in self.others),
         )
-        # The start is the nearest predictor: from afar, Newton overshoots rare levels.
-        return rest.at(rest.slopes(self.coefficients @ self.gram[:, kept]))
 
-    def unique(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return what the terms at `places` alone span, and their effects along it.
-
-        The first are orthonormal combinations of all terms. The second go by output.
-        """
-        inverse = self.whitener[:, places].T @ self.whitener
-        own = inverse[:, places]
-        whitener = gram_schmidt(own, 1e-9 * own.diagonal())
-        return whitener @ inverse, self.coefficients[:, places] @ whitener.T
+    def effects(self, places: np.ndarray) -> np.ndarray:
+        """Return each output's effects along the `Gram.unique` directions."""
+        return self.coefficients[:, places] @ self.gram.unique(places)[1]
 
     def wald(self, places: np.ndarray) -> np.ndarray:
         """Return the deviance of the first of these terms, and of all of them.
 
         It takes all rows to have one curvature.
         """
-        directions, effects = self.unique(places)
-        first = directions @ self.gram[:, places[:1]]
+        effects = self.effects(places)
+        first = self.gram.unique(places)[0] @ self.gram.products[:, places[:1]]
         along = effects @ first / (np.linalg.norm(first) or 1)
         rises = [(self.curvatures @ each**2).sum() / 2 for each in (along, effects)]
         return self.deviance_to(self.loss + np.array(rises))
 
-    def attainable(self, deviances: np.ndarray) -> np.ndarray:
-        """Bend the deviances that score tests promise toward all that is left."""
-        if self.has_dispersion:  # Unlike a class, a number has no end of bits.
-            return deviances
-        return -2 * self.loss * np.expm1(-deviances / (2 * self.loss))
-
-    def deviance_to(self, loss: Any) -> Any:
-        """Return the deviance of this model against one with a greater `loss`."""
-        if self.has_dispersion:
-            least = _EXACT * self.n
-            return self.n * np.log((loss + least) / (self.loss + least))
-        return 2 * (loss - self.loss)
-
-
-def _point(
-    model: Model, with_hessian: bool, part: Part
-) -> tuple[float, np.ndarray, np.ndarray, np.ndarray | float]:
-    """Return the loss, the terms' products with the residuals and with the new terms,
-    the sum of each output's curvatures, and the Hessian."""
-    (loss, residuals, curvatures), design = model.derivatives(part), model.design(part)
-    if len(model.gram) < model.coefficients.shape[1]:
-        residuals = np.vstack([residuals, design.rows(len(model.gram)) * part.weights])
-    hessian: np.ndarray | float = 0.0
-    if with_hessian:
-        rows = design.rows(), model.predictors(part), curvatures
-        hessian = model.outcome.likelihood(part).hessian(*rows)
-    return loss, design.times(residuals), curvatures.sum(axis=1), hessian
-
-
-def _products_with(model: Model, outcome: Outcome, part: Part) -> np.ndarray:
-    zeros = np.zeros((1, len(part.weights)))
-    residuals = outcome.likelihood(part).derivatives(zeros).residuals
-    return model.design(part).times(residuals)
-
-
-def _rough_solver(
-    gram: np.ndarray, curvatures: np.ndarray, ridges: np.ndarray
-) -> Callable[[np.ndarray], np.ndarray]:
-    """Solve as if all rows had the same curvature, which in least squares they have."""
-    solve = solver(curvatures.mean() * gram + np.diag(ridges))
-    sizes = curvatures * gram[0, 0] + ridges[-1]
-    scales = (sizes.mean() / sizes)[:, None]
-    return lambda gradient: solve(gradient) * scales
+    def gain_over(self, reduced: "Model") -> float:
+        """Return the most deviance that the further members explain of any outcome."""
+        gains = [self.deviance_to(reduced.loss)]
+        # The spread is that of a model's own residuals, so two losses do not compare.
+        if others := self.tested[1:]:
+            places = self.places_of(self.factors.keys() - reduced.factors.keys())
+            gains += [each.wald(places)[1] for each in others]
+        return max(gains)

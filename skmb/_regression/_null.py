@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skmb._regression._bases import PRODUCTS, component_weights, other_weights
 from skmb._regression._model import Model
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Product, Terms
@@ -34,11 +35,12 @@ def modifiers_of(model: Model) -> tuple[Terms, ...]:
 def modifier_rows(
     modifiers: tuple[Terms, ...], part: Part
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return a row of ones and one for each modifier, and their squares."""
+    """Return a row for each modifier, and their squares."""
 
     def evaluate() -> tuple[np.ndarray, np.ndarray]:
-        ones = np.ones(len(part.weights))
-        rows = np.vstack([ones, *(each.evaluate(part) for each in modifiers)])
+        rows = np.empty((len(modifiers), len(part.weights)))
+        for row, each in zip(rows, modifiers, strict=True):
+            row[:] = each.evaluate(part)
         return rows, rows * rows
 
     return part.keep_latest("modifiers", modifiers, evaluate)
@@ -48,7 +50,7 @@ class Rows(NamedTuple):
     """A part under the null model. The last axis of each array counts its rows."""
 
     responses: np.ndarray
-    """By modifier and output, their product. The first modifier is 1."""
+    """By response and output."""
     variances: np.ndarray
     """Of each of those, but for the dispersion."""
     expected: np.ndarray
@@ -57,16 +59,23 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Null:
-    """Sums over all rows. Where arrays go by modifier and output, those come last."""
+    """Sums over all rows. Where arrays go by response and output, those come last.
+
+    The *responses* are each outcome's residuals, and then the first outcome's times each
+    modifier.
+    """
 
     model: Model
     modifiers: tuple[Terms, ...]
+    weights: np.ndarray
+    """In a p-value, by response and component."""
+    n_outcomes: int
     free: float
     """The number of rows less the rank of the design."""
     slopes: np.ndarray
     """Of each response on the design."""
     variance_slopes: np.ndarray | None
-    """Of a quantity's squared residuals, over their mean, on the design."""
+    """Of each outcome's squared residuals, over their mean, on the design."""
     squares: np.ndarray
     """The responses' sums of squares, with what the fit took from them put back."""
     ratios: np.ndarray
@@ -81,25 +90,29 @@ class Null:
     def of(
         cls, sample: Sample, model: Model, interactions: bool, linear: bool
     ) -> "Null":
-        modifiers, n = modifiers_of(model) if interactions else (), model.n
-        products, powers, covariance, effect = sample.total(_sums, model, modifiers)
-        slopes, rank = model.slopes(products), model.whitener.any(axis=1).sum()
-        variance_slopes = None
-        if model.has_dispersion and not linear:
-            variance_slopes = slopes[-1:] * n / max(products[-1, 0], 1e-300)
+        modifiers, models = modifiers_of(model) if interactions else (), model.tested
+        products, of_squares, powers, covariance, effect = sample.total(
+            _sums, model, modifiers
+        )
+        fits = [
+            m.variance_slopes(own) for m, own in zip(models, of_squares, strict=True)
+        ]
         # Unequal weights leave fewer rows for the fit to take its share of.
-        left = max(n - rank * effect / n, 1) / n
+        left = [max(m.n - m.gram.rank * effect / model.n, 1) / m.n for m in models]
+        left += left[:1] * len(modifiers)
         deviations = np.sqrt(covariance.diagonal() + 1e-300)
         correlation = covariance / deviations / deviations[:, None]
         decorrelation, study = gram_schmidt(correlation, COLLINEAR), sample.target.study
         return cls(
             model,
             modifiers,
-            n - rank,
-            slopes[:-1],
-            variance_slopes,
-            powers[0] / left,
-            cumulant_ratios(powers, n),
+            _weights(models, len(modifiers)),
+            len(models),
+            model.n - model.gram.rank,
+            model.gram.slopes(products),
+            None if linear or fits[0] is None else np.array(fits),
+            powers[0] / np.array(left)[:, None],
+            cumulant_ratios(powers, model.n),
             decorrelation[decorrelation.any(axis=1)],
             linear,
             study.importance or study.survival,
@@ -116,24 +129,26 @@ class Null:
 
     def rows(self, part: Part) -> Rows:
         def gather() -> Rows:
-            curvatures = self.model.derivatives(part).curvatures
-            variances = curvatures * (part.weights / part.repeats)
+            responses = _responses(self.model, self.modifiers, part)
+            variances, k = np.empty_like(responses), self.n_outcomes
+            for own, model in zip(variances, self.model.tested, strict=False):
+                np.multiply(model.derivatives(part).curvatures, part.excess, out=own)
             if self.variance_slopes is not None:
                 relative = self.model.design(part).combined(self.variance_slopes)
-                variances *= np.maximum(relative, _LEAST_VARIANCE)
-            variances = modifier_rows(self.modifiers, part)[1][:, None] * variances
-            responses = _responses(self.model, self.modifiers, part)
+                variances[:k, 0] *= np.maximum(relative, _LEAST_VARIANCE)
+            squares = modifier_rows(self.modifiers, part)[1]
+            np.multiply(squares[:, None], variances[0], out=variances[k:])
             return Rows(responses, variances, variances.sum(axis=2))
 
         return part.keep_latest("null", self, gather)
 
     def variances(self, sums: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """Return V, given the sums of `Rows.variances` times standardized terms²."""
-        dispersions = self.squares / (expected + 1e-300)
-        if not self.model.has_dispersion:
-            dispersions = np.maximum(dispersions, _LEAST_VARIANCE)
+        least = _LEAST_VARIANCE * self.model.least_dispersion
+        dispersions = np.maximum(self.squares / (expected + 1e-300), least)
         # A rare modifier's own rows are fitted exactly, and say nothing of the others.
-        dispersions = np.maximum(dispersions, dispersions[0])
+        modified = dispersions[self.n_outcomes :]
+        np.maximum(modified, dispersions[0], out=modified)
         if self.follows_y:
             # A rare value that no heavy or long-lived row happens to have would seem
             # to have a score of next to no variance.
@@ -141,10 +156,27 @@ class Null:
         return sums * dispersions
 
 
+def _weights(models: list[Model], n_modifiers: int) -> np.ndarray:
+    weights, first = (
+        np.zeros((len(models) + n_modifiers, PRODUCTS)),
+        component_weights(),
+    )
+    weights[0] = first[:PRODUCTS]
+    for own, model in zip(weights[1:], models[1:], strict=False):
+        own[:] = model.outcome.weight * other_weights()
+    # Only a line is multiplied.
+    weights[len(models) :, 0] = first[PRODUCTS] / max(n_modifiers, 1)
+    return weights
+
+
 def _responses(model: Model, modifiers: tuple[Terms, ...], part: Part) -> np.ndarray:
     def multiply() -> np.ndarray:
-        rows = modifier_rows(modifiers, part)[0]
-        return rows[:, None] * model.derivatives(part).residuals
+        residuals = [each.derivatives(part).residuals for each in model.tested]
+        k, rows = len(residuals), modifier_rows(modifiers, part)[0]
+        responses = np.empty((k + len(rows), *residuals[0].shape))
+        np.stack(residuals, out=responses[:k])
+        np.multiply(rows[:, None], residuals[0], out=responses[k:])
+        return responses
 
     return part.keep_latest("responses", (model, modifiers), multiply)
 
@@ -152,13 +184,15 @@ def _responses(model: Model, modifiers: tuple[Terms, ...], part: Part) -> np.nda
 def _sums(
     model: Model, modifiers: tuple[Terms, ...], part: Part
 ) -> tuple[np.ndarray, ...]:
-    responses = _responses(model, modifiers, part)
-    flat, each = responses.reshape(-1, len(part.weights)), responses / part.repeats
-    likelihood, curvatures = model.outcome.likelihood(part), model.derivatives(part)[2]
-    scales = np.sqrt(part.weights / part.repeats)
+    responses, k = _responses(model, modifiers, part), len(model.tested)
+    flat = responses.reshape(-1, len(part.weights))
+    squares = responses[:k, 0] ** 2 / part.weights
+    products = model.design(part).times(np.concatenate([flat, squares]))
+    likelihood = model.outcome.likelihood(part)
     return (
-        model.design(part).times(np.vstack([flat, flat[0] ** 2 / part.weights])),
-        power_sums(each, part.repeats),
-        likelihood.hessian(scales[None], model.predictors(part), curvatures),
-        part.weights @ scales**2,
+        products[:-k],
+        products[-k:],
+        power_sums(responses / part.repeats, part.repeats),
+        likelihood.covariance(model.predictors(part), part.excess),
+        part.weights @ part.excess,
     )

@@ -1,13 +1,21 @@
-"""Which likelihoods suit a target."""
+"""A target as a short list of outcomes."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from skmb._regression._bases import LINE, component_weights
+from skmb._regression._bases import Bases
+from skmb._regression._gram import Gram
+from skmb._regression._least_squares import LeastSquares
+from skmb._regression._model import Model, Outcome
+from skmb._regression._null import COLLINEAR
+from skmb._regression._order import has_order
+from skmb._regression._penalized import Penalized
 from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Terms, WeightCurve
 from skmb._stats import (
+    LEAST_ROWS,
     Cox,
     Gaussian,
     Likelihood,
@@ -16,32 +24,41 @@ from skmb._stats import (
     normal_scores,
 )
 
+# A value is y's point mass if it has this share of the rows, and this many times the
+# rows of any other. With fewer, the level sees the size nearly as well.
+_MASS_SHARE, _MASS_LEAD = 0.2, 2
+# The bound on a squared residual, in variances. A tail still shows, but no one outlier.
+_STUDENT = 8
 
-class Outcome:
-    """One way to model a target, which gives the likelihood of any part's rows."""
 
-    kind: ClassVar[type[Likelihood]]
+class Target(NamedTuple):
+    scales: tuple[Outcome, ...]
+    """Its first outcome on each scale that may suit it, with y's own last."""
+    others: tuple[Outcome, ...] = ()
 
-    @property
-    def intercepts(self) -> np.ndarray:
-        """Those of the model without members."""
-        return np.zeros(1)
-
-    @property
-    def direction(self) -> int:
-        """1 if y rises with the predictor, -1 if it falls; 0 for several."""
-        return 1
-
-    def likelihood(self, part: Part) -> Likelihood:
-        return part.keep(self, self._read)
-
-    def _read(self, part: Part) -> Likelihood:
-        raise NotImplementedError
+    def empty(self, sample: Sample) -> Model:
+        """Return the fitted model of all outcomes, with no members."""
+        first = self.scales[0].fitted_by.empty(self.scales[0])
+        shared = (
+            Gram.empty() if (exposed := sample.target.study.importance) else first.gram
+        )
+        others = tuple(
+            first.replace(
+                outcome=each, gram=Gram.empty() if each.has_own_rows else shared
+            )
+            for each in self.others
+        )
+        if not (others and exposed):
+            return first.replace(others=others).fit(sample)
+        # A weight may be an exposure, and a short one makes a rate wild and often 0. So
+        # all outcomes but the first are fitted on the weight too.
+        model = first.with_terms([WeightCurve()]).fit(sample)
+        return model.replace(gram=model.gram.ignoring(1), others=others).fit(sample)
 
 
 @dataclass(frozen=True, eq=False)
 class _Classes(Outcome):
-    kind = Multinomial
+    fitted_by = Penalized
     column: int
     classes: np.ndarray
     """The class of each code."""
@@ -62,9 +79,26 @@ class _Classes(Outcome):
         return Multinomial(classes, len(self.sizes), part.weights)
 
 
+class _Hazard(Outcome):
+    fitted_by = Penalized
+
+    def _read(self, part: Part) -> Likelihood:
+        return Cox(*part.target.table.follow_up(), part.weights)
+
+    def informative_share(self, sample: Sample, model: Model, terms: Terms) -> Any:
+        """Rows are compared at one time, so what differs between times says nothing."""
+
+        def share(part: Part) -> np.ndarray:
+            cox = cast(Cox, self.likelihood(part))
+            fitted = model.predictors(part), model.derivatives(part).curvatures
+            return cox.share_within_times(terms.evaluate(part), *fitted)
+
+        return np.maximum(sample.some(share), COLLINEAR)[:, None, None]
+
+
 @dataclass(frozen=True, eq=False)
-class _Quantity(Outcome):
-    kind = Gaussian
+class _Level(Outcome):
+    fitted_by = LeastSquares
     column: int
     values: np.ndarray
     scores: np.ndarray
@@ -77,38 +111,74 @@ class _Quantity(Outcome):
         return Gaussian(self.rows(part), part.weights)
 
 
-class _Survival(Outcome):
-    kind = Cox
+@dataclass(frozen=True, eq=False)
+class _Spread(Outcome):
+    """The level's squared residuals, bounded as in the score for the scale of a t."""
+
+    fitted_by, weight = LeastSquares, 0.1
+    level: Model | None = None
+
+    def given(self, first: Model) -> Outcome:
+        return replace(self, level=first)
+
+    def likelihood(self, part: Part) -> Likelihood:
+        return part.keep_latest("spread", self, lambda: self._read(part))
 
     def _read(self, part: Part) -> Likelihood:
-        events = part.target.table.column(0).values
-        return Cox(part.target.values(1), events, part.weights)
+        assert self.level is not None
+        errors = self.level.derivatives(part).residuals[0] / part.weights
+        squares = errors**2 * (self.level.n / (2 * self.level.loss + 1e-300))
+        return Gaussian(squares / (1 + squares / _STUDENT), part.weights)
 
 
-def outcomes_of(sample: Sample) -> list[dict[tuple[Outcome, ...], float]]:
-    """Return each target's models, with the weight of each in its p-value.
+@dataclass(frozen=True, eq=False)
+class _Zero(Outcome):
+    """Whether y is at its point mass, which as a rule is 0."""
 
-    A model comes on one or more scales, of which y's own is the last. A target's first
-    model measures its bits.
-    """
+    fitted_by, weight = LeastSquares, 0.05
+    column: int
+    mass: float
+
+    def _read(self, part: Part) -> Likelihood:
+        return Gaussian(
+            1.0 * (part.target.values(self.column) != self.mass), part.weights
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Size(Outcome):
+    """The log of y's distance from its point mass, in the rows that are off it."""
+
+    fitted_by, weight, has_own_rows = LeastSquares, 0.1, True
+    column: int
+    mass: float
+
+    def _read(self, part: Part) -> Likelihood:
+        # Halved first, a difference cannot overflow.
+        distances = np.abs(part.target.values(self.column) / 2 - self.mass / 2)
+        there = distances > 0
+        return Gaussian(np.log(distances + ~there), part.weights * there)
+
+
+def targets_of(sample: Sample, bases: Bases) -> list[Target]:
+    """Return one for each column of y that varies, or one for survival times."""
     target = sample.target
     if target.study.survival:
-        return [{(_Survival(),): 1.0}]
-    return [_models(sample, j) for j in np.flatnonzero(~target.constant).tolist()]
+        return [Target((_Hazard(),))]
+    varying = np.flatnonzero(~target.constant).tolist()
+    return [_classes(sample, bases, j) or _quantity(sample, j) for j in varying]
 
 
-def _models(sample: Sample, column: int) -> dict[tuple[Outcome, ...], float]:
-    target = sample.target
-    if not target.discrete[column]:
-        return {_scales(sample, column): 1.0}
+def _classes(sample: Sample, bases: Bases, column: int) -> Target | None:
+    """Return the column as classes, unless it has an order that means something."""
+    if not sample.target.discrete[column]:
+        return None
     counts, sizes = sample.total(_level_sizes, column)
+    may_be_ordered = sample.target.ordered[column] and np.count_nonzero(counts) > 2
+    if may_be_ordered and has_order(sample, bases, column, sizes):
+        return None
     pooled = _pooled(counts)
-    classes = (_Classes(column, pooled, np.bincount(pooled, sizes)),)
-    if not target.ordered[column] or np.count_nonzero(counts) < 3:
-        return {classes: 1.0}
-    # Few numbers may be a count, a rating or mere codes for classes.
-    trend = component_weights()[LINE]
-    return {classes: 1 - trend, _scales(sample, column): trend}
+    return Target((_Classes(column, pooled, np.bincount(pooled, sizes)),))
 
 
 def _level_sizes(column: int, part: Part) -> np.ndarray:
@@ -125,22 +195,36 @@ def _pooled(sizes: np.ndarray) -> np.ndarray:
     return np.maximum(order.argsort() - (len(sizes) - n_own - pooled), 0)
 
 
-def _scales(sample: Sample, column: int) -> tuple[Outcome, ...]:
-    """Effects may add up in the ranks of y or in its values."""
+def _quantity(sample: Sample, column: int) -> Target:
     values, sizes = sample.target.tally(column)
-    shares = sizes / sizes.sum()
+    # Effects may add up in the ranks of y or in its values.
+    scales = tuple(
+        _standardized(sample, _Level(column, values, scores), sizes)
+        for scores in (normal_scores(sizes), values)
+    )
+    top = sizes.argmax()
+    rest = np.delete(sizes, top)
+    is_mass = sizes[top] >= max(
+        _MASS_SHARE * sizes.sum(), _MASS_LEAD * rest.max(initial=0)
+    )
+    if not is_mass or rest.sum() < LEAST_ROWS or len(rest) < 2:
+        return Target(scales, (_Spread(),))
+    mass = column, values[top]
+    # If weights are exposures, they change the ranks of rates, but not their mean.
+    scales = scales[-1:] if sample.target.study.importance else scales
+    return Target(scales, (_Spread(), _Zero(*mass), _Size(*mass)))
 
-    def standardized(scores: np.ndarray) -> Outcome:
-        scores = scores / np.abs(scores).max()  # so that squares cannot overflow
-        scores -= shares @ scores
-        # The losses of the scales are compared, and a tally may be a mere summary.
-        sums = sample.total(_moments, _Quantity(column, values, scores))
-        mean, square = sums / sample.target.n
-        return _Quantity(column, values, scores / np.sqrt(square - mean**2))
 
-    return standardized(normal_scores(sizes)), standardized(values)
+def _standardized(sample: Sample, level: _Level, sizes: np.ndarray) -> _Level:
+    scores = (
+        level.scores / np.abs(level.scores).max()
+    )  # so that squares cannot overflow
+    scores -= np.average(scores, weights=sizes)
+    # The losses of the scales are compared, and a tally may be a mere summary.
+    mean, square = sample.total(_moments, replace(level, scores=scores)) / sample.n
+    return replace(level, scores=scores / np.sqrt(square - mean**2))
 
 
-def _moments(quantity: _Quantity, part: Part) -> np.ndarray:
-    scores = quantity.rows(part)
+def _moments(level: _Level, part: Part) -> np.ndarray:
+    scores = level.rows(part)
     return np.array([scores, scores * scores]) @ part.weights

@@ -5,7 +5,6 @@ standing in for that function.
 """
 
 import math
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -17,24 +16,21 @@ from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Product, Tabulated, Terms
 from skmb._stats import gram_schmidt, log_tail, row_products
 
-# The level at which terms are taken. The products share it.
+# The level at which terms are taken, times an outcome's weight. The products share it.
 _ALPHA = 0.01
 
 
 def extend(sample: Sample, members: Members, model: Model, feature: int) -> Model:
     """Return the fitted model with one more member, and all terms that it needs."""
     member, start = members[feature], len(model.gram)
-    terms = list(member.first)
-    # Least squares has the rows to spare, and needs values to choose its scale.
-    if member.values and model.has_dispersion:
-        terms.append(member.values)
+    terms = model.entering(member)
     pairs = (frozenset([feature, other]) for other in model.factors)
     terms += [members.pairs[pair] for pair in pairs if pair in members.pairs]
     model, factor = model.with_terms(terms).fit(sample), member.factor
     if factor is None and terms and isinstance(first := terms[0], Tabulated):
         # A label stands in products as its own effect on y.
         factor = _shapes(first, model.coefficients[:, start : start + first.size], 1)
-    model = replace(model, factors=model.factors | {feature: factor})
+    model = model.replace(factors=model.factors | {feature: factor})
     return refine(sample, members, model, feature)
 
 
@@ -74,35 +70,36 @@ def _wanted(
     (squares, spreads), of_blocks, of_products, of_design = sample.total(
         _scores, model, blocks, leading, factors if places else []
     )
-    q, size = model.n_outputs, sum(block.size for block in leading)
-    if leading:
-        explained = model.slopes(of_design[:size]) @ of_design.T
+    models, q = model.tested, model.n_outputs
+    if size := sum(block.size for block in leading):
+        explained = model.gram.slopes(of_design[:size]) @ of_design.T
         whitener = gram_schmidt(np.eye(size) - explained[:, :size] / model.n, COLLINEAR)
-        of_blocks[:size, :q] = whitener @ (of_blocks[:size, :q] - explained[:, size:])
-    dispersions = np.maximum(squares / spreads, 0 if model.has_dispersion else 1)
+        of_blocks[0, :size] = whitener @ (of_blocks[0, :size] - explained[:, size:])
+    dispersions = np.maximum(squares / spreads, model.least_dispersion)
     # The residuals of several classes add up to 0, and so have one direction less.
-    dof = max(q - 1, 1)
-
-    least = 1e-300 if model.has_dispersion else model.ridge
+    dof, levels = max(q - 1, 1), np.log([_ALPHA * m.outcome.weight for m in models])
 
     def chi2(sums: np.ndarray) -> np.ndarray:
-        each = sums[..., :q] ** 2 / (sums[..., q:] * dispersions + least)
-        return each.sum(axis=-1) * dof / q
+        """Return it by term and outcome."""
+        each = sums[0] ** 2 / (sums[1] * dispersions + model.ridge + 1e-300)
+        return each.reshape(len(each), -1, q).sum(axis=2) * dof / q
 
     found: list[Terms] = []
     if blocks:
         sizes = np.array([each.size for each in blocks])
         starts = sizes.cumsum() - sizes
-        log_p = log_tail(np.add.reduceat(chi2(of_blocks), starts), sizes * dof)
-        for i in np.flatnonzero(log_p < math.log(_ALPHA)):
-            block = blocks[i]
+        statistics = np.add.reduceat(chi2(of_blocks), starts)
+        margins = log_tail(statistics, sizes[:, None] * dof) - levels
+        for i in np.flatnonzero(margins.min(axis=1) < 0):
+            block, outputs = blocks[i], q * margins[i].argmin() + np.arange(q)
             if block is members[block.cells.feature].broken_line:
-                block = _shapes(block, of_blocks[starts[i] :][: block.size, :q].T, dof)
+                scores = of_blocks[0, starts[i] : starts[i] + block.size, outputs]
+                block = _shapes(block, scores, dof)
             found.append(block)
     if places:
-        statistics = chi2(of_products[tuple(np.transpose(places))])
-        log_p = log_tail(statistics, np.array(dof)) + math.log(len(places))
-        for i, j in np.array(places)[log_p < math.log(_ALPHA)]:
+        statistics = chi2(of_products[:, *np.transpose(places)])
+        margins = log_tail(statistics, np.array(dof)) + math.log(len(places)) - levels
+        for i, j in np.array(places)[margins.min(axis=1) < 0]:
             found.append(Product(modifiers[i], factors[j]))
     return found
 
@@ -122,27 +119,32 @@ def _scores(
 ) -> tuple[np.ndarray, ...]:
     """Return the residuals' squares and variances, then those of blocks and products.
 
-    These have each output's score along their last axis, and then its variance. Last
-    come the design's products with the `leading` blocks, and with the residuals.
+    These have the scores and then their variances along their first axis, and each
+    outcome's outputs along their last. Last come the design's products with the
+    `leading` blocks, and with the residuals.
     """
-    _, residuals, curvatures = model.derivatives(part)
-    spreads, q = curvatures * (part.weights / part.repeats), len(residuals)
-    both = np.vstack([residuals, spreads])
-    scores, variances = [np.empty((q, 0))], [np.empty((q, 0))]
+    _, residuals, curvatures = zip(
+        *(m.derivatives(part) for m in model.tested), strict=True
+    )
+    both = np.concatenate([*residuals, *curvatures])
+    q = len(both) // 2
+    residuals, spreads = both[:q], both[q:]
+    spreads *= part.excess
+    of_blocks = [np.empty((2, 0, q))]
     for cells, own in groupby(blocks, lambda block: block.cells):
-        table = np.concatenate([block.table for block in own]).T
-        sums = cells.sums(both, len(table), part)
-        scores.append(sums[:q] @ table)
-        variances.append(sums[q:] @ (table * table))
-    of_blocks = np.vstack([np.hstack(scores), np.hstack(variances)]).T
+        table = np.concatenate([block.table for block in own])
+        sums = cells.sums(both, table.shape[1], part).T
+        of_blocks.append(np.array([table @ sums[:, :q], table * table @ sums[:, q:]]))
 
-    first, squares = (each[1:] for each in modifier_rows(modifiers_of(model), part))
-    of_products = np.empty((len(first), len(factors), 2 * q))
+    first, squares = modifier_rows(modifiers_of(model), part)
+    of_products = np.empty((2, len(first), len(factors), q))
     for j, factor in enumerate(factors):
         second = factor.evaluate(part)
-        of_products[:, j, :q] = row_products(first, second * residuals)
-        of_products[:, j, q:] = row_products(squares, second * second * spreads)
+        of_products[0, :, j] = row_products(first, second * residuals)
+        of_products[1, :, j] = row_products(squares, second * second * spreads)
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
-    rows = np.vstack([*(b.evaluate(part) * part.weights for b in leading), residuals])
-    of_design = model.design(part).times(rows) if leading else np.empty(0)
-    return totals, of_blocks, of_products, of_design
+    of_design = np.empty(0)
+    if leading:
+        rows = [*(b.evaluate(part) * part.weights for b in leading), residuals]
+        of_design = model.design(part).times(np.concatenate(rows))
+    return totals, np.concatenate(of_blocks, axis=1), of_products, of_design

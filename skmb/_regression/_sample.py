@@ -48,12 +48,17 @@ class Part:
     study: Study
     n_threads: int = 1
     _kept: WeakKeyDictionary[Any, Any] = field(default_factory=WeakKeyDictionary)
-    _latest: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
+    _latest: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict)
 
     @cached_property
     def repeats(self) -> np.ndarray:
         """How many independent rows each one stands for."""
         return np.ones(len(self.weights)) if self.study.importance else self.weights
+
+    @cached_property
+    def excess(self) -> np.ndarray:
+        """By how much more than its `repeats` a row's weight multiplies its variance."""
+        return self.weights / self.repeats
 
     @property
     def precision(self) -> type[np.floating]:
@@ -87,7 +92,9 @@ class Part:
             kept[make.__name__] = make(self)
         return kept[make.__name__]
 
-    def keep_latest(self, role: str, key: Hashable, make: Callable[[], Kept]) -> Kept:
+    def keep_latest(
+        self, role: Hashable, key: Hashable, make: Callable[[], Kept]
+    ) -> Kept:
         """Like `keep`, for what is too large to hold more than one of."""
         if role not in self._latest or self._latest[role][0] != key:
             self._latest.pop(role, None)

@@ -1,9 +1,12 @@
 """Test all candidates in one pass, from the sums within their levels."""
 
+import math
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from skmb._jit import summing_kernel
 from skmb._regression._bases import Bases, Batch
 from skmb._regression._design import Store
 from skmb._regression._groups import design_effects, intraclass_of
@@ -12,7 +15,7 @@ from skmb._regression._null import Null
 from skmb._regression._sample import Part, Sample
 from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
-from skmb._stats import as_lines, gram_schmidt
+from skmb._stats import in_lines
 
 # To bound memory: the new terms of one pass, and the features of one operation.
 _TERMS_A_PASS, _AT_ONCE = 32, 4096
@@ -48,10 +51,9 @@ class Screen:
             # The last scan's sums are let go first, which halves the peak.
             self._null, self._inflations, self._scores = null, *np.empty((2, 0, 0))
             self._take_members_out(null, self._sum(null))
-        unique = None if gone is None else null.model.unique(gone)
         starts = range(0, len(features), _AT_ONCE)
         chunks = (features[start : start + _AT_ONCE] for start in starts)
-        return np.hstack([self._test(null, chunk, unique) for chunk in chunks])
+        return np.hstack([self._test(null, chunk, gone) for chunk in chunks])
 
     def overlap(self, model: Model, features: np.ndarray, first: Terms) -> np.ndarray:
         """Return the share of a member's `first` terms that each feature's hold."""
@@ -79,54 +81,61 @@ class Screen:
         return sums
 
     def _take_members_out(self, null: Null, sums: np.ndarray) -> None:
-        model, q = null.model, null.model.n_outputs
+        model, expected = null.model, self._expected[: null.n_outcomes].ravel()
         # What the members explain of a candidate only grows as terms are added.
         if not self._terms or model.terms[: len(self._terms)] != self._terms:
             real = (batch.components[:, None] >= 0 for batch in self._batches)
             self._terms, self._left = (), [np.eye(own.shape[2]) * own for own in real]
-        new = model.whitener[sum(each.size for each in self._terms) :]
+        new = model.gram.whitener[sum(each.size for each in self._terms) :]
         self._terms, places = model.terms, self._products.places(model.terms)
         shared = self._products.combined(places, new).T
         for left, span in zip(self._left, self._spans, strict=True):
             own = shared[span].reshape(*left.shape[:2], len(new))
             left -= own @ own.mT / model.n
-        sums[:, :q] /= self._expected[0] + 1e-300
+        self._inflations, self._scores = np.split(sums, [len(expected)], axis=1)
+        self._inflations /= expected + 1e-300
         for start in range(0, len(sums), _AT_ONCE):
             some = slice(start, start + _AT_ONCE)
-            sums[some, q:] -= self._products.combined(places, null.slopes, some).T
-        self._inflations, self._scores = sums[:, :q], sums[:, q:]
+            self._scores[some] -= self._products.combined(places, null.slopes, some).T
 
     def _test(
-        self, null: Null, features: np.ndarray, unique: tuple[np.ndarray, ...] | None
+        self, null: Null, features: np.ndarray, gone: np.ndarray | None
     ) -> np.ndarray:
         model, pieces = null.model, []
+        back = None if gone is None else _Unique.of(model, gone)
         for i, batch in enumerate(self._batches):
             at = np.searchsorted(features, batch.features) % len(features)
             if len(places := np.flatnonzero(features[at] == batch.features)):
                 size = batch.components.shape[1]
                 terms = self._spans[i].start + size * places[:, None] + np.arange(size)
                 left, scores = self._left[i][places], self._scores[terms]
-                if unique:
-                    left, scores = self._put_back(model, unique, terms, left, scores)
-                whitener = gram_schmidt(left, null.collinear)
-                rows, columns = kept = np.nonzero(whitener.any(axis=2))
+                if back:
+                    left, scores = self._put_back(model, back, terms, left, scores)
+                _whiten(left, null.collinear, scores)
+                rows, columns = kept = np.nonzero(left.diagonal(0, 1, 2))
                 own = places[rows], columns
                 described = at[own[0]], batch.components[own], batch.ratios[:, *own].T
-                pieces.append((*described, (whitener @ scores)[kept], terms[kept]))
+                pieces.append((*described, scores[kept], terms[kept]))
         if not pieces:
             return np.zeros((2, len(features)))
         joined = map(np.concatenate, zip(*pieces, strict=True))
         owners, components, ratios, scores, terms = joined
 
-        sums = self._inflations[terms, None] * self._expected
-        variances = null.variances(sums, self._expected)
+        # A product has the inflation of the first outcome, whose residuals it holds.
+        outcomes = np.arange(len(self._expected))
+        outcomes[null.n_outcomes :] = 0
+        inflations = self._inflations[terms].reshape(
+            -1, null.n_outcomes, model.n_outputs
+        )
+        variances = null.variances(
+            inflations[:, outcomes] * self._expected, self._expected
+        )
         # Moulton's factor allows for groups.
         variances *= 1 + self._intraclass[features[owners], None, None] * self._excess
         ratios = ratios.T[..., None, None] * null.ratios[:, None]
-        if unique:
-            variances, ratios = variances[:, :1], ratios[:, :, :1]
-            if model.has_dispersion:
-                variances *= 1 + (unique[1] ** 2).sum() / (2 * model.loss)
+        if back:
+            variances = variances[:, : null.n_outcomes] * back.dispersions
+            ratios = ratios[:, :, : null.n_outcomes]
         scores = scores.reshape(variances.shape)
         found = Scores(owners, components, scores, variances, ratios)
         return p_values(null, found, len(features))
@@ -134,32 +143,85 @@ class Screen:
     def _put_back(
         self,
         model: Model,
-        unique: tuple[np.ndarray, ...],
+        back: "_Unique",
         terms: np.ndarray,
         left: np.ndarray,
         scores: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Give some `terms` back what the `Model.unique` part of a member took."""
-        (directions, effects), places = unique, self._products.places(model.terms)
-        shared = directions @ self._products.take(places, terms.ravel())
-        shared = shared.T.reshape(*terms.shape, len(directions))
-        gained = shared @ (effects.T * model.curvatures)
-        return left + shared @ shared.mT / model.n, scores[..., : len(effects)] + gained
+        """Give some `terms` back what a member alone took from them."""
+        places = self._products.places(model.terms)
+        shared = back.directions @ self._products.take(places, terms.ravel())
+        shared = shared.T.reshape(*terms.shape, len(back.directions))
+        gained = shared @ back.scores
+        return left + shared @ shared.mT / model.n, scores[
+            ..., : gained.shape[2]
+        ] + gained
+
+
+class _Unique(NamedTuple):
+    """What a model would lose with some of its terms."""
+
+    directions: np.ndarray
+    """Those that only these terms span, as combinations of all terms."""
+    scores: np.ndarray
+    """Of each direction, by outcome and output, in the model without them."""
+    dispersions: np.ndarray
+    """Of each outcome in that model, over the present ones."""
+
+    @classmethod
+    def of(cls, model: Model, places: np.ndarray) -> "_Unique":
+        directions, to_effects = model.gram.unique(places)
+        scores, dispersions = [], []
+        for each in model.tested:
+            effects = each.coefficients[:, places] @ to_effects
+            # An outcome on fewer rows has less to lose along the same directions.
+            squares = np.sum(each.effects(places) ** 2)
+            share = np.sqrt(squares / (np.sum(effects**2) + 1e-300) * each.n / model.n)
+            scores.append(effects.T * each.curvatures * share)
+            dispersions.append([each.dispersion_at(each.loss + squares / 2)])
+        return cls(directions, np.hstack(scores), np.array(dispersions))
+
+
+@summing_kernel
+def _whiten(left: np.ndarray, floor: float, scores: np.ndarray) -> None:
+    """Replace each covariance by its Cholesky factor, and divide its scores by that.
+
+    A term with no more variance than `floor` gets a column of zeros.
+    """
+    for s in range(left.shape[0]):
+        for i in range(left.shape[1]):
+            for j in range(i + 1):
+                rest = left[s, i, j]
+                for k in range(np.uint64(j)):
+                    rest -= left[s, i, k] * left[s, j, k]
+                if j == i:
+                    left[s, i, i] = math.sqrt(rest) if rest > floor else 0.0
+                else:
+                    left[s, i, j] = rest / left[s, j, j] if left[s, j, j] else 0.0
+                    for k in range(np.uint64(scores.shape[2])):
+                        scores[s, i, k] -= left[s, i, j] * scores[s, j, k]
+            for k in range(scores.shape[2] if left[s, i, i] else 0):
+                scores[s, i, k] /= left[s, i, i]
 
 
 def _sums(
     null: Null | None, new: list[Terms], batches: list[Batch], part: Part
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each term's variances, scores and products with the `new` terms."""
-    stacked = [each.evaluate(part) * part.weights for each in new]
-    expected, q = np.zeros(0), 0
+    stacked, n = [each.evaluate(part) * part.weights for each in new], len(part.weights)
+    expected, n_squared = np.zeros(0), 0
     if null is not None:
         responses, variances, expected = null.rows(part)
-        stacked = [variances[0], responses.reshape(-1, len(part.weights)), *stacked]
-        q = null.model.n_outputs
-    variables, width = as_lines(np.concatenate(stacked).T), sum(map(len, stacked))
+        variances = variances[: null.n_outcomes].reshape(-1, n)
+        stacked, n_squared = (
+            [variances, responses.reshape(-1, n), *stacked],
+            len(variances),
+        )
+    width = sum(map(len, stacked))
+    variables = in_lines(n, width)
+    np.concatenate(stacked, out=variables.T[:width])
     ends = np.cumsum([0, *(batch.components.size for batch in batches)])
     sums = np.empty((ends[-1], width))
     for batch, own in zip(batches, np.split(sums, ends[1:-1]), strict=False):
-        own[:] = batch.sums(variables, q, part).reshape(len(own), -1)[:, :width]
+        own[:] = batch.sums(variables, n_squared, part).reshape(len(own), -1)[:, :width]
     return sums, expected

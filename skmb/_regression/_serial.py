@@ -8,10 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import rankdata
 
-from skmb._regression._bases import Candidate
-from skmb._regression._model import Model
+from skmb._regression._bases import PRODUCTS, Candidate, component_weights
+from skmb._regression._model import Model, Outcome
 from skmb._regression._null import COLLINEAR
-from skmb._regression._outcomes import Outcome
 from skmb._regression._sample import Part
 from skmb._regression._statistic import Noise, Scores, p_values
 from skmb._stats import (
@@ -75,11 +74,9 @@ class Innovations:
         self._part, self._timeline = part, part.study.time
         _, residuals, curvatures = model.derivatives(part)
         design = model.design(part).rows()
-        if not model.has_dispersion:
-            # An error in the slopes moves the residuals along these.
-            design = np.vstack(
-                [design, design * curvatures.mean(axis=0) / part.weights]
-            )
+        # An error in the slopes moves the residuals along these, if curvatures differ.
+        if np.ptp(curvatures := curvatures.mean(axis=0) / part.weights):
+            design = np.vstack([design, design * curvatures])
         self._members = orthonormal(design)
         self._levels = project_out(residuals / part.weights, self._members)
         phases = np.vstack([calendar.phases, seasons(self._timeline, self._levels)])
@@ -158,7 +155,8 @@ class Innovations:
             variances[:, None],
             of_x[..., None, None] * of_r[:, None, None],
         )
-        noise = Noise(np.ones((1, len(r))), np.eye(len(r)), free, n)
+        weights = component_weights()[None, :PRODUCTS]
+        noise = Noise(np.ones((1, len(r))), np.eye(len(r)), free, n, weights)
         # Bits measure the effect, and so take none of the test's caution.
         plain = found._replace(
             variances=np.full_like(found.variances, n * n / free),

@@ -1,23 +1,23 @@
 """From the scores of candidates' terms to one p-value for each candidate."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from skmb._jit import lean_kernel
-from skmb._regression._bases import LINE, PRODUCTS, component_weights
 from skmb._regression._null import Null
-from skmb._stats import log_tail, log_tail_of_any, saddlepoint
+from skmb._stats import log_tail, saddlepoint
 
 
 class Scores(NamedTuple):
     """An entry for each term, of which a candidate's are orthonormal and in order."""
 
     owners: np.ndarray
-    """The candidate, counted from 0."""
+    """The candidate, counted from 0. Its terms stand together."""
     components: np.ndarray
     scores: np.ndarray
-    """U, by term, modifier and output."""
+    """U, by term, response and output."""
     variances: np.ndarray
     """The diagonal of V, likewise."""
     ratios: np.ndarray
@@ -33,49 +33,47 @@ class Noise(NamedTuple):
     decorrelation: np.ndarray
     free: float
     n: float
+    weights: np.ndarray
+    n_outcomes: int = 1
 
 
 def p_values(null: Null | Noise, found: Scores, n_candidates: int) -> np.ndarray:
-    """Return each candidate's deviance, by its best component, and its ln p."""
+    """Return each candidate's deviance, by its best test, and its ln p."""
     deviations = np.sqrt(found.variances + 1e-100)
-    z = found.scores / deviations
-    # The outputs' correlations are those of scores whose variances keep one ratio.
-    inflations = found.variances / (null.squares[: z.shape[1]] + 1e-100)
-    inflations /= inflations.mean(2, keepdims=True) + 1e-100
-    pooled = white = z * np.sqrt(inflations)
+    pooled = z = found.scores / deviations
+    if several := z.shape[2] > 1:
+        # The outputs' correlations are those of scores whose variances keep one ratio.
+        inflations = found.variances / (null.squares[: z.shape[1]] + 1e-100)
+        pooled = z * np.sqrt(inflations / (inflations.mean(2, keepdims=True) + 1e-100))
+    white = pooled
     if found.decorrelation is not None:
-        white = np.tensordot(found.decorrelation, white, 1)
-    if z.shape[2] > 1:
+        white = (found.decorrelation @ white.reshape(len(z), -1)).reshape(z.shape)
+    if several:
         white = white @ null.decorrelation.T
-    n_modifiers = z.shape[1] - 1
-    sums = np.zeros((4, n_candidates, PRODUCTS + max(n_modifiers, 1)))
-    owners, components = found.owners.astype(int), found.components.astype(int)
-    ratios = np.ascontiguousarray(found.ratios)
-    _add_up(owners, components, z, pooled, white, deviations, ratios, sums)
+    # All modifiers have one weight and one rank, so only the best needs a tail.
+    n_tests = null.n_outcomes * null.weights.shape[1] + 1
+    nats, ranks, weights = tests = np.zeros((3, n_candidates, n_tests))
+    totals = np.zeros(n_candidates)
+    _add_up(
+        found.owners.astype(np.intp),
+        found.components.astype(np.intp),
+        *map(np.ascontiguousarray, (z, pooled, white, deviations, found.ratios)),
+        null.weights,
+        max(float(null.free), 1.0),
+        tests,
+        totals,
+    )
 
-    present = sums[0, :, : PRODUCTS + 1] > 0
-    sums[..., :PRODUCTS] = sums[..., :PRODUCTS].cumsum(axis=2)
-    ranks, forms, squares, worth = sums
-    # U′V⁻¹U, times the share of the squared z-scores that the saddlepoint leaves.
-    chi2 = forms * worth / (squares + 1e-100)
-    chi2[:, PRODUCTS] = chi2[:, PRODUCTS:].max(axis=1)
-    ranks, chi2 = ranks[:, : PRODUCTS + 1], chi2[:, : PRODUCTS + 1]
-
-    # Wilks' statistic, with the variance explained spread evenly over its directions.
-    q = len(null.decorrelation)
-    spread = np.clip(ranks, 1, max(q, 1))
-    explained = chi2 / (spread * max(null.free, 1))
-    # Past a perfect fit, which an estimated V allows, it goes on as a line.
-    nats = np.maximum(explained - 1, 0) - np.log(np.maximum(1 - explained, 1e-6))
-    nats *= spread
+    q, present = len(null.decorrelation), weights > 0
+    ranks = ranks[present]
     bartlett = (null.free - (ranks + q + 1) / 2) * (null.free > ranks + q)
-    log_p = np.zeros(present.shape)
-    log_p[present] = log_tail((bartlett * nats)[present], ranks[present] * q)
-    log_p[:, PRODUCTS] += np.log(max(n_modifiers, 1))
-
-    weights = present * component_weights() + 1e-300
-    best = np.arange(n_candidates), (log_p - np.log(weights)).argmin(axis=1)
-    return np.array([null.n * nats[best], log_tail_of_any(log_p.T, weights.T)])
+    log_p = np.full(present.shape, np.inf)
+    log_p[present] = log_tail(bartlett * nats[present], ranks * q)
+    log_p[present] -= np.log(weights[present])
+    best = np.arange(n_candidates), log_p.argmin(axis=1)
+    # Bonferroni's rule, with the weights of the tests that exist scaled to a sum of 1.
+    joined = np.minimum(log_p[best] + np.log(totals + 1e-300), 0)
+    return np.array([null.n * nats[best], joined])
 
 
 @lean_kernel
@@ -87,21 +85,43 @@ def _add_up(
     white: np.ndarray,
     deviations: np.ndarray,
     ratios: np.ndarray,
-    sums: np.ndarray,
+    weights: np.ndarray,
+    free: float,
+    tests: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    """Sum by candidate and component: the terms, `white`², `pooled`² and z²'s worth.
-
-    Only a line is multiplied, and its product with each modifier has a slot to itself.
-    """
-    for i in range(len(owners)):
-        for j in range(z.shape[1] if components[i] == LINE else 1):
-            owner, slot = owners[i], PRODUCTS + j - 1 if j else components[i]
-            sums[0, owner, slot] += 1
-            for k in range(white.shape[2]):
-                sums[1, owner, slot] += white[i, j, k] * white[i, j, k]
+    """Give `tests` the nats, terms and weight of each, and `totals` the weights' sum."""
+    last_test, q = tests.shape[2] - 1, white.shape[2]
+    for j in range(z.shape[1]):
+        rank = form = squares = worth = 0.0
+        for i in range(len(owners)):
+            owner, component = owners[i], components[i]
+            if i == 0 or owner != owners[i - 1]:
+                rank = form = squares = worth = 0.0
+            if weights[j, component] == 0:
+                continue
+            rank += 1
+            for k in range(q):
+                form += white[i, j, k] * white[i, j, k]
             for k in range(z.shape[2]):
                 deviation = deviations[i, j, k]
                 skew = ratios[0, i, j, k] / deviation
                 kurtosis = ratios[1, i, j, k] / (deviation * deviation)
-                sums[2, owner, slot] += pooled[i, j, k] * pooled[i, j, k]
-                sums[3, owner, slot] += saddlepoint(z[i, j, k], skew, kurtosis)
+                squares += pooled[i, j, k] * pooled[i, j, k]
+                worth += saddlepoint(z[i, j, k], skew, kurtosis)
+            more = i + 1 < len(owners) and owners[i + 1] == owner
+            if more and components[i + 1] == component:
+                continue
+            # Wilks' statistic, with the variance explained spread evenly over its
+            # directions. U′V⁻¹U keeps the share of z² that the saddlepoint leaves.
+            spread = rank if rank < q or q == 0 else q
+            explained = form * worth / (squares + 1e-100) / (spread * free)
+            # Past a perfect fit, which an estimated V allows, it goes on as a line.
+            nats = explained - 1 if explained > 1 else 0.0
+            nats -= math.log(1 - explained if explained < 1 - 1e-6 else 1e-6)
+            test = j * weights.shape[1] + component
+            test = test if test < last_test else last_test
+            totals[owner] += weights[j, component]
+            if spread * nats >= tests[0, owner, test]:
+                tests[0, owner, test], tests[1, owner, test] = spread * nats, rank
+                tests[2, owner, test] = weights[j, component]

@@ -1,5 +1,6 @@
 """Terms: the functions of columns that a regression is made of."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,10 +19,25 @@ class Terms:
         """Return each function's value in each of the part's rows."""
         raise NotImplementedError
 
+    def changed(self, change: Callable[["Terms"], "Terms"]) -> "Terms":
+        """Apply `change` to these terms or, of a product, to each factor."""
+        return change(self)
+
 
 class Intercept(Terms):
     def evaluate(self, part: Part) -> np.ndarray:
         return np.ones((1, len(part.weights)))
+
+
+class WeightCurve(Terms):
+    """A broken line in the log of the rows' weights, whose mean is 1."""
+
+    _knots = np.arange(-4, 2.5, 0.5)
+    size = len(_knots) + 1
+
+    def evaluate(self, part: Part) -> np.ndarray:
+        logs = np.log(part.weights)
+        return np.vstack([logs, np.maximum(logs - self._knots[:, None], 0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +107,9 @@ class Product(Terms):
 
     def __hash__(self) -> int:
         return hash(self._factors)
+
+    def changed(self, change: Callable[[Terms], Terms]) -> Terms:
+        return Product(*(factor.changed(change) for factor in self._factors))
 
     def evaluate(self, part: Part) -> np.ndarray:
         first, second = (factor.evaluate(part) for factor in self._factors)

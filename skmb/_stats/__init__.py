@@ -46,7 +46,7 @@ from skmb._stats._likelihoods._cox import Cox
 from skmb._stats._likelihoods._gaussian import Gaussian
 from skmb._stats._likelihoods._multinomial import Multinomial
 from skmb._stats._linalg import orthonormal, project_out, row_whitener, whitener
-from skmb._stats._minimize import Point, minimize, solver
+from skmb._stats._minimize import Point, Solver, minimize, solver
 from skmb._stats._pairs import best_partners
 from skmb._stats._row_products import row_products, row_sums
 from skmb._stats._series._calendar import Calendar, is_cyclic, polynomials, seasons
@@ -77,6 +77,7 @@ __all__ = [
     "Multinomial",
     "Packed",
     "Point",
+    "Solver",
     "Strata",
     "Timeline",
     "add_entries",

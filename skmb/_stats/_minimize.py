@@ -62,7 +62,9 @@ def minimize(
             length /= 4
             continue
         change = trial.gradient - point.gradient
-        if not trial.exact and (curvature := np.vdot(step, change)) > 0:
+        if trial.exact:
+            history = []
+        elif (curvature := np.vdot(step, change)) > 0:
             history = [*history[-_MEMORY:], (step, change, float(curvature))]
         coefficients, point, length = moved, trial, 1.0
     return coefficients, point.loss

@@ -91,8 +91,7 @@ class BoostedRegressor(RegressorMixin, _Boosting):
 
 class BoostedHazards(_Boosting):
     def _read(self, y: np.ndarray, weights: np.ndarray) -> tuple[Likelihood, Any]:
-        events, times = _survival(y)
-        return Cox(times, events, weights), 0.0
+        return Cox(*SurvivalTable(y).follow_up(), weights), 0.0
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return relative risks."""
@@ -100,19 +99,16 @@ class BoostedHazards(_Boosting):
 
     def score(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> float:
         """Return Harrell's concordance, or a half if no two rows can be compared."""
-        events, times = _survival(y)
+        events, entries, times = SurvivalTable(y).follow_up()
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         risks, right, total = self.predict(X), 0.0, 0.0
         for row in np.flatnonzero(events)[:: events.sum() // _MOST_EVENTS + 1]:
             later = (times > times[row]) | ((times == times[row]) & ~events)
+            later &= entries < times[row]
             pairs = weights[row] * weights[later]
             right += pairs @ np.sign(risks[row] - risks[later])
             total += pairs.sum()
         return 0.5 + right / (total or 1) / 2
-
-
-def _survival(y: np.ndarray) -> list[np.ndarray]:
-    return [SurvivalTable(y).column(j).values for j in range(2)]
 
 
 def neg_brier_score(

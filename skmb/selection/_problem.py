@@ -282,7 +282,7 @@ class Problem:
                     f"y has no events: all its {self.target.shape[0]} times are "
                     "censored, so no risk can be told. Fit on rows with events."
                 )
-            declared[:] = DISCRETE, CONTINUOUS
+            declared[0], declared[1:] = DISCRETE, CONTINUOUS
         target = encode(self.target, declared, weights, n_bins)
         check_varies(bool(target.constant.all()), target.shape[0])
         return target

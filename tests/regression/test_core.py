@@ -11,16 +11,15 @@ from skmb import IAMB
 from skmb._regression import (
     Bases,
     Members,
-    Model,
     Null,
     Screen,
     _design,
-    _model,
+    _penalized,
     _sample,
     confirm,
     extend,
-    outcomes_of,
     sample_of,
+    targets_of,
 )
 from skmb.selection._problem import Problem
 
@@ -47,7 +46,7 @@ def fitted(X, y, weights=None):
     problem = Problem.read(IAMB(), X, y, weights)
     sample = sample_of(*problem.encode(63), 1)
     members = Members(sample, Bases(sample), linear=False)
-    model = Model.empty(sample, next(iter(outcomes_of(sample)[0]))[0])
+    model = targets_of(sample, members.bases)[0].empty(sample)
     for feature in range(3):
         model = extend(sample, members, model, feature)
     return sample, members.bases, model
@@ -91,7 +90,10 @@ def test_a_fit_ends_where_its_loss_is_flat(target):
 
 @pytest.mark.parametrize(
     ("module", "name", "values"),
-    [(_model, "_MOST_PRODUCTS", [0, np.inf]), (_design, "_MOST_SPELLED", [0, np.inf])],
+    [
+        (_penalized, "_STEP_COSTS", [(1, 0, 0), (1e99, 0, 0)]),
+        (_design, "_MOST_SPELLED", [0, np.inf]),
+    ],
 )
 def test_the_way_to_a_fit_changes_nothing(module, name, values, monkeypatch):
     (X, y), traces = mixed(800), []

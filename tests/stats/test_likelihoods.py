@@ -26,7 +26,7 @@ CASES = {
         Multinomial(CODES, 4, WEIGHTS),
         lambda p: log_softmax(p, axis=0)[CODES, range(30)],
     ),
-    "cox": (Cox(TIMES, EVENTS, WEIGHTS), partial_likelihood),
+    "cox": (Cox(EVENTS, 0 * TIMES - 1, TIMES, WEIGHTS), partial_likelihood),
 }
 
 

@@ -24,8 +24,6 @@ class Likelihood(ABC):
     n_outputs: int = 1
     ridge: ClassVar[float] = 1.0
     """The penalty on standardized terms, which keeps a fit finite under separation."""
-    has_dispersion: ClassVar[bool] = False
-    """Whether the residuals have a variance of their own, and not their curvature."""
 
     @abstractmethod
     def derivatives(self, predictors: np.ndarray) -> Derivatives:
@@ -38,3 +36,7 @@ class Likelihood(ABC):
         # A matrix times its own transpose takes half the time.
         scaled = design * np.sqrt(curvatures[0])
         return scaled @ scaled.T
+
+    def covariance(self, predictors: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        """Return that of the outputs' residuals up to a scale, with rows so weighted."""
+        return np.ones((1, 1))

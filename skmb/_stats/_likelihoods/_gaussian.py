@@ -8,9 +8,6 @@ from skmb._stats._likelihoods._base import Derivatives, Likelihood
 class Gaussian(Likelihood):
     """Least squares, for a target whose variance is about 1."""
 
-    ridge = 1e-6  # It cannot diverge, and needs only enough for collinear terms.
-    has_dispersion = True
-
     def __init__(self, values: np.ndarray, weights: np.ndarray) -> None:
         self.values, self.weights = values, weights
 

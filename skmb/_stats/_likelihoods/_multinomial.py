@@ -46,3 +46,12 @@ class Multinomial(Likelihood):
         hessian = -(spread @ spread.T).reshape(q, d, q, d)
         hessian[range(q), :, range(q)] = (design * curvatures[:, None]) @ design.T
         return hessian.reshape(q * d, q * d)
+
+    def covariance(self, predictors: np.ndarray, factors: np.ndarray) -> np.ndarray:
+        if self.n_outputs == 1:
+            return super().covariance(predictors, factors)
+        chances = softmax(predictors, axis=0)
+        weighted = chances * (self.weights * factors)
+        covariance = -weighted @ chances.T
+        np.fill_diagonal(covariance, np.vecdot(weighted, 1 - chances))
+        return covariance

@@ -1,0 +1,89 @@
+"""The Gram matrix of a design, and the least squares algebra that needs no rows."""
+
+from typing import Any
+
+import numpy as np
+
+from skmb._stats import gram_schmidt
+
+# A term of which the earlier ones leave less than this share adds nothing to them.
+_ALIASED = 1e-9
+# Added to each variance. Else a chain of nearly aliased terms would compound rounding.
+_JITTER = 1e-11
+
+
+class Gram:
+    """The weighted `products` of some terms. It grows by rows, as Cholesky's factor."""
+
+    def __init__(self, products: np.ndarray, whitener: np.ndarray) -> None:
+        self.products = products
+        self.whitener = whitener
+        """Makes the terms orthonormal, in their order."""
+        self._earlier: list[Gram] = []
+        self._unique: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
+
+    @classmethod
+    def empty(cls) -> "Gram":
+        return cls(np.empty((0, 0)), np.empty((0, 0)))
+
+    def __len__(self) -> int:
+        return len(self.products)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Gram, (self.products, self.whitener)
+
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.whitener.diagonal()))
+
+    def extended(self, new: np.ndarray) -> "Gram":
+        """Add the terms that have these products with the old ones and each other."""
+        if not len(new):
+            return self
+        old, size = len(self), new.shape[1]
+        products, whitener = np.empty((size, size)), np.zeros((size, size))
+        products[:old, :old], whitener[:old, :old] = self.products, self.whitener
+        products[:, old:], products[old:] = new.T, new
+        shared, own = new[:, :old] @ self.whitener.T, new[:, old:]
+        left = own - shared @ shared.T + np.diag(_JITTER * own.diagonal())
+        last = gram_schmidt(left, _ALIASED * own.diagonal())
+        whitener[old:, :old], whitener[old:, old:] = (
+            -last @ shared @ self.whitener,
+            last,
+        )
+        grown = Gram(products, whitener)
+        # The smaller ones become views of this, or memory would grow as the terms cubed.
+        grown._earlier = [*self._earlier, self]
+        for each in grown._earlier:
+            corner = (slice(len(each)),) * 2
+            each.products, each.whitener = products[corner], whitener[corner]
+        return grown
+
+    def without(self, places: np.ndarray) -> "Gram":
+        """Return that of all terms but those at the sorted `places`."""
+        first = places[0] if len(places) else len(self)
+        kept = np.delete(np.arange(len(self)), places)
+        before = Gram(self.products[:first, :first], self.whitener[:first, :first])
+        return before.extended(self.products[kept[first:]][:, kept])
+
+    def ignoring(self, start: int) -> "Gram":
+        """Return one whose fits give the present terms from `start` on no slope."""
+        kept = np.arange(len(self))[:, None] < start
+        return Gram(self.products, self.whitener * kept)
+
+    def slopes(self, products: np.ndarray) -> np.ndarray:
+        """Return the least squares slopes of variables that have these `products`."""
+        return products @ self.whitener.T @ self.whitener
+
+    def unique(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what the terms at `places` alone span, as orthonormal directions.
+
+        The first matrix gives these as combinations of all terms. The second turns the
+        coefficients at `places` into the effects along them.
+        """
+        if (key := places.tobytes()) not in self._unique:
+            inverse = self.whitener[:, places].T @ self.whitener
+            own = inverse[:, places]
+            whitener = gram_schmidt(own, _ALIASED * own.diagonal())
+            self._unique[key] = whitener @ inverse, whitener.T
+        return self._unique[key]

@@ -1,0 +1,70 @@
+"""Least squares, which needs one pass over the rows and has a variance of its own."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from skmb._regression._members import Member
+from skmb._regression._model import Model
+from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Terms
+
+# A quantity that has no more than this share of its variance left is known exactly.
+_EXACT = 1e-10
+
+
+class LeastSquares(Model):
+    least_dispersion = 0.0
+
+    def fit(self, sample: Sample) -> Self:
+        first, others = self._solved(sample), []
+        # Outcomes that shared a Gram matrix go on sharing it.
+        grams = {self.gram: first.gram}
+        for each in self.others:
+            gram, outcome = grams.get(each.gram, each.gram), each.outcome.given(first)
+            others.append(first.replace(outcome=outcome, gram=gram)._solved(sample))
+            grams[each.gram] = others[-1].gram
+        return first.replace(others=tuple(others))
+
+    def _solved(self, sample: Sample) -> Self:
+        squares, products, new = sample.total(_sums, self)
+        gram = self.gram.extended(new)
+        effects = products @ gram.whitener.T
+        return self.at(
+            effects @ gram.whitener,
+            gram=gram,
+            others=(),
+            loss=max(squares - np.vdot(effects, effects), 0) / 2,
+            curvatures=np.ones(1),
+        )
+
+    def entering(self, member: Member) -> list[Terms]:
+        # It has the rows to spare, and needs the values to choose y's scale.
+        return [*member.first, member.values] if member.values else [*member.first]
+
+    def deviance_to(self, loss: Any) -> Any:
+        return self.n * np.log(self.dispersion_at(loss))
+
+    def dispersion_at(self, loss: Any) -> Any:
+        least = _EXACT * self.n
+        return (loss + least) / (self.loss + least)
+
+    @property
+    def deviance_left(self) -> float:
+        return self.n
+
+    @property
+    def is_exact(self) -> bool:
+        return self.loss < _EXACT * self.n
+
+    def variance_slopes(self, products: np.ndarray) -> np.ndarray:
+        return self.gram.slopes(products) * self.n / max(products[0], 1e-300)
+
+
+def _sums(model: Model, part: Part) -> tuple[float, np.ndarray, np.ndarray]:
+    """Return the outcome's squares, and the design's products with it and new terms."""
+    likelihood: Any = model.outcome.likelihood(part)
+    weighted = likelihood.values * likelihood.weights
+    design, start = model.design(part), len(model.gram)
+    products = design.times_and_grown(weighted[None], start, likelihood.weights)
+    return weighted @ likelihood.values, *products

@@ -1,0 +1,52 @@
+"""Tell the few numbers that are a count or a rating from mere codes for classes."""
+
+import numpy as np
+
+from skmb._regression._bases import LINE, Bases, Batch
+from skmb._regression._sample import Part, Sample
+from skmb._stats import normal_scores, row_whitener
+
+# The order of y stands if it gets this far from a random order's worth to the best's.
+_LEAST_LEAD = 1 / 3
+# Of so many values or more, a bend in their order is no accident. The spread sees it.
+_BENT = 7
+# The chance that any column of noise has a say.
+_ALPHA = 0.01
+
+
+def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> bool:
+    """Compare y's order with the scoring of its values that suits each column best.
+
+    That is the first canonical correlation of the column's line with y's indicators.
+    """
+    there = sizes > 0
+    z, roots = normal_scores(sizes[there]), np.sqrt(sizes[there])
+    powers = np.vander(z, 2 + (len(z) >= _BENT), increasing=True).T * roots
+    contrasts = (row_whitener(powers) @ powers)[1:]
+    margin = np.sqrt(2 * np.log(len(sample.columns.n_levels) / _ALPHA))
+    along = best = 0.0
+    each = sample.total(_class_sums, column, bases.batches)
+    for batch, sums in zip(bases.batches, each, strict=True):
+        line = batch.components == LINE
+        # With its kurtosis added, a rare value says no more than its few rows can.
+        variances = sizes[there] + batch.ratios[1, ..., None].clip(0)
+        scores = sums[..., there] * line[..., None] / np.sqrt(variances)
+        # Chance gives a matrix of normal scores no larger a singular value than this.
+        chance = np.sqrt(line.sum(axis=1)) + np.sqrt(len(z)) + margin
+        strong = np.linalg.norm(scores, axis=(1, 2)) > chance
+        scores, chance = scores[strong], chance[strong]
+        largest = np.linalg.svdvals(scores)[:, 0]
+        best += (largest[largest > chance] ** 2).sum()
+        along += (
+            np.linalg.svdvals(scores[largest > chance] @ contrasts.T)[:, 0] ** 2
+        ).sum()
+    random = best * len(contrasts) / (len(z) - 1)
+    return bool(along - random >= _LEAST_LEAD * (best - random))
+
+
+def _class_sums(
+    column: int, batches: list[Batch], part: Part
+) -> tuple[np.ndarray, ...]:
+    codes, n_levels = part.target.codes(column), part.target.n_levels[column]
+    indicators = (codes[:, None] == np.arange(n_levels)) * part.weights[:, None]
+    return tuple(batch.sums(indicators, 0, part) for batch in batches)
