@@ -56,7 +56,7 @@ class Column:
         present = self.values if self.missing is None else self.values[~self.missing]
         return max(-int(present.min(initial=0)), int(present.max(initial=0))) <= 2**53
 
-    def take(self, rows: slice) -> "Column":
+    def take(self, rows: slice | np.ndarray) -> "Column":
         missing = None if self.missing is None else self.missing[rows]
         return replace(self, values=self.values[rows], missing=missing)
 
@@ -184,6 +184,8 @@ def _labels(codes: np.ndarray, labels: Any, ranked: bool = False) -> Column:
 
 def label_order(labels: Any) -> np.ndarray:
     """Return the order that sorts `labels`; as text, if they are of several types."""
+    if isinstance(getattr(labels, "dtype", None), pd.StringDtype):
+        return labels.argsort()
     index = pd.Index(labels, tupleize_cols=False).infer_objects()
     return (index.astype(str) if index.dtype == object else index).argsort()
 

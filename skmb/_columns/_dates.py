@@ -37,6 +37,9 @@ class DatedTable(Table):
             return read_column(self._dates[position], self.label(position))
         return self._table.column(position)
 
+    def column_at(self, position: int, rows: np.ndarray) -> Column:
+        return self._table.column_at(position, rows)
+
     def numbers(self, start: int, stop: int) -> np.ndarray | None:
         return self._table.numbers(start, stop)
 
@@ -75,14 +78,12 @@ def starts_with_date(cells: Any) -> bool:
 
 
 def _dates(table: Table, position: int) -> np.ndarray | None:
-    cells = table._values(position)
-    if isinstance(cells, pd.Categorical):
+    if isinstance(table._values(position), pd.Categorical):
         return None
-    if not starts_with_date(cells) or (column := table.column(position)).labels is None:
+    column = table.column(position)
+    if column.labels is None or column.blank or not all(map(_has_year, column.labels)):
         return None
     labels = list(column.labels)
-    if not all(map(_has_year, labels)):
-        return None
     # The least and the greatest stand for all, whatever the order of the rows.
     if not (_is_plain_date(min(labels)) and _is_plain_date(max(labels))):
         return None

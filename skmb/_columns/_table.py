@@ -66,6 +66,8 @@ class Table(ABC):
 
     def column_at(self, position: int, rows: np.ndarray) -> Column:
         """Read only these rows of a column, as it came: text is not read as dates."""
+        if position in self._text:
+            return self._text[position].take(rows)
         return read_column(self._values(position)[rows], self.label(position))
 
     def fractions_at(self, position: int, rows: np.ndarray) -> np.ndarray | float:

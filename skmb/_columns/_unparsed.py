@@ -1,5 +1,6 @@
 """Warn of numbers and dates that came as text, and so lose their order."""
 
+import math
 import re
 import warnings
 
@@ -14,6 +15,7 @@ from skmb.exceptions import InputWarning
 
 # A digit comes first, but for signs, and there are at most three letters: "12 EUR".
 _NUMERAL = re.compile(r"\W*\d[\W\d]*([^\W\d][\W\d]*){0,3}")
+_DIGIT = re.compile(r"\d")
 _SAMPLE, _MOST_NAMED, _LONGEST_DATE = 200, 10, 60
 
 
@@ -40,8 +42,14 @@ def warn_of_unparsed(columns: ColumnSet, declared: np.ndarray | int, name: str) 
 def _is_unparsed(cells: pd.Series) -> bool:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return False
-    text = cells.drop_duplicates().dropna().head(_SAMPLE).astype(str)
-    numerals = np.array([bool(_NUMERAL.fullmatch(cell)) for cell in text])
+    text = cells.drop_duplicates().dropna().head(_SAMPLE).astype(str).tolist()
     # Prose takes long to parse, and its start shows that it is no date.
-    dates = parse_dates(text.str[:_LONGEST_DATE]).notna()
-    return (numerals | dates).mean() > 0.9
+    others = [cell[:_LONGEST_DATE] for cell in text if not _NUMERAL.fullmatch(cell)]
+    allowed = math.ceil(len(text) / 10)
+    # Labels show in the first few cells, and a cell with no digit needs no parsing.
+    dated = [cell for cell in others if _DIGIT.search(cell)]
+    n_labels = len(others) - len(dated)
+    for start in range(0, len(dated), allowed):
+        if n_labels < allowed:
+            n_labels += parse_dates(dated[start : start + allowed]).isna().sum()
+    return n_labels < allowed

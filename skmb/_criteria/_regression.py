@@ -11,6 +11,7 @@ from skmb._criteria._evidence import evidence
 from skmb._regression import (
     LINE,
     PRODUCTS,
+    TERMS_A_BATCH,
     Candidate,
     Members,
     Model,
@@ -38,6 +39,8 @@ _FEW = 8
 _STRONG = 0.1
 # Below this ln p, a screen leaves no doubt that is worth a closer look.
 _SURE = -50
+# The best candidate is refitted for its bits unless noise does as well this often.
+_PROMISING = 0.1
 
 
 class Regression(Criterion):
@@ -77,7 +80,8 @@ class Regression(Criterion):
             self._confirmed[model].update(zip(features, found.T.copy(), strict=True))
             return found
 
-        if len(candidates) <= _FEW:
+        sizes = (len(self._bases[j].components) for j in candidates.tolist())
+        if len(candidates) <= _FEW and sum(sizes) <= TERMS_A_BATCH:
             deviances, log_p = confirmed(np.arange(len(candidates)))
         else:
             deviances, log_p = found = self._screen.scan(null, candidates)
@@ -86,7 +90,7 @@ class Regression(Criterion):
         deviances = model.attainable(deviances)
         self._sample.expect(candidates, log_p)
         best = ties(log_p, log_p.min())
-        if deviances[best].max() > 1e-4 * self._n:
+        if log_p.min() < math.log(_PROMISING / len(candidates)):
             grown = self._extended(tuple(given), int(candidates[best.argmax()]))
             deviances[best] = grown.gain_over(model)
         return evidence(deviances, log_p, self._n)

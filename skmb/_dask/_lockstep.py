@@ -21,6 +21,8 @@ class Lockstep:
         return reply.result()
 
     def map(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+        if hasattr(self._task, "inbox"):  # Within a task, they take turns.
+            return [function(item) for item in items]
         inbox: SimpleQueue[tuple[Any, Future[Any]] | None] = SimpleQueue()
 
         def run(item: Any) -> Any:

@@ -18,7 +18,7 @@ from skmb._regression._bases import (
     component_weights,
     other_weights,
 )
-from skmb._regression._confirm import Residuals, confirm
+from skmb._regression._confirm import TERMS_A_BATCH, Residuals, confirm
 from skmb._regression._members import Members
 from skmb._regression._model import Model, Outcome
 from skmb._regression._null import Null
@@ -36,6 +36,7 @@ __all__ = [
     "CURVE",
     "LINE",
     "PRODUCTS",
+    "TERMS_A_BATCH",
     "Bases",
     "Candidate",
     "InMemory",

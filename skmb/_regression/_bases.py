@@ -293,7 +293,7 @@ def _batches(
         # A feature's first component is its `LINE`, whatever that holds.
         nested = np.where(components[at] == components[at][:, :1], LINE, components[at])
         nested[~kept[at]] = -1
-        powers = power_sums(tables[at], counts[alike, None])
+        powers = power_sums(tables[at], counts[alike])
         ratios = cumulant_ratios(powers, counts[0].sum())
         batches.append(TableBatch(chunk[alike], tables[at], nested, ratios))
     return batches

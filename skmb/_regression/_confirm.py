@@ -1,8 +1,11 @@
 """Test a few candidates, with the members taken out of them row by row."""
 
+from functools import partial
+
 import numpy as np
 
 from skmb._regression._bases import Candidate
+from skmb._regression._design import Design
 from skmb._regression._groups import scores_over_groups
 from skmb._regression._model import Model
 from skmb._regression._null import COLLINEAR, Null
@@ -16,6 +19,9 @@ from skmb._stats import (
     row_products,
     spline_terms,
 )
+
+TERMS_A_BATCH = 48
+"""So many terms take about as long to confirm as all candidates take to screen."""
 
 
 class _Link(Terms):
@@ -59,13 +65,22 @@ class Residuals(Terms):
         return cls(model, (terms,), mix, slopes)
 
     def evaluate(self, part: Part) -> np.ndarray:
-        found = self._mix @ _rows(self._terms, part)
-        found -= self._model.design(part).combined(self._mix @ self._slopes)
-        return found
+        left = _design(self._terms, part).combined(self._mix)
+        left -= self._model.design(part).combined(self._mix @ self._slopes)
+        return left
 
 
 def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarray:
     """Return each candidate's deviance and ln p."""
+    # The work on a batch grows as the square of its terms.
+    ends = np.cumsum([len(each.components) for each in candidates]) // TERMS_A_BATCH
+    batches = [
+        [candidates[i] for i in np.flatnonzero(ends == end)] for end in np.unique(ends)
+    ]
+    return np.hstack(sample.each(partial(_confirm, sample, null), batches))
+
+
+def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarray:
     model = null.model
     terms = tuple(each for candidate in candidates for each in candidate.terms)
     if not terms:
@@ -107,19 +122,18 @@ def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarr
     return p_values(null, found, len(candidates))
 
 
-def _rows(terms: tuple[Terms, ...], part: Part) -> np.ndarray:
-    return part.keep_latest(
-        "candidates", terms, lambda: np.vstack([each.evaluate(part) for each in terms])
-    )
+def _design(terms: tuple[Terms, ...], part: Part) -> Design:
+    return part.keep_latest("candidates", terms, lambda: Design(terms, part, False))
 
 
 def _products(
     model: Model, terms: tuple[Terms, ...], part: Part
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the terms' products with each other and with the design."""
-    rows = _rows(terms, part)
-    weighted = rows * part.weights
-    return row_products(weighted, rows), model.design(part).times(weighted)
+    own = _design(terms, part)
+    return own.products(own, part.weights), own.products(
+        model.design(part), part.weights
+    )
 
 
 def _sums(null: Null, terms: Residuals, part: Part) -> tuple[np.ndarray, ...]:

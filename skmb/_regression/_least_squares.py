@@ -66,5 +66,5 @@ def _sums(model: Model, part: Part) -> tuple[float, np.ndarray, np.ndarray]:
     likelihood: Any = model.outcome.likelihood(part)
     weighted = likelihood.values * likelihood.weights
     design, start = model.design(part), len(model.gram)
-    products = design.times_and_grown(weighted[None], start, likelihood.weights)
-    return weighted @ likelihood.values, *products
+    new = design.products(design, likelihood.weights, start)
+    return weighted @ likelihood.values, design.times(weighted[None]), new

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -149,8 +148,8 @@ class Model(ABC):
         return part.keep_latest(type(self.outcome), self.state, evaluate)
 
     def replace(self, **changes: Any) -> Self:
-        changed = copy(self)
-        vars(changed).update(changes)
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
         return changed
 
     def at(self, coefficients: np.ndarray, **changes: Any) -> Self:

@@ -9,6 +9,7 @@ from itertools import groupby
 
 import numpy as np
 
+from skmb._regression._design import Design
 from skmb._regression._members import Members
 from skmb._regression._model import Model
 from skmb._regression._null import COLLINEAR, modifier_rows, modifiers_of
@@ -145,6 +146,7 @@ def _scores(
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
     of_design = np.empty(0)
     if leading:
-        rows = [*(b.evaluate(part) * part.weights for b in leading), residuals]
-        of_design = model.design(part).times(np.concatenate(rows))
+        design = model.design(part)
+        of_leading = Design(leading, part, False).products(design, part.weights)
+        of_design = np.concatenate([of_leading, design.times(residuals)])
     return totals, np.concatenate(of_blocks, axis=1), of_products, of_design

@@ -19,6 +19,7 @@ Kept = TypeVar("Kept")
 # A tall table is summed in pieces of about this many rows. They stay in a core's cache,
 # and threads share them out, so no result depends on the number of threads.
 _ROWS_A_PIECE = 25_000
+_MANY_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Part:
     @property
     def precision(self) -> type[np.floating]:
         """The design's type. With many rows, reading it is most of a fit's time."""
-        return np.float32 if len(self.weights) >= _ROWS_A_PIECE else np.float64
+        return np.float32 if len(self.weights) >= _MANY_ROWS else np.float64
 
     @property
     def pieces(self) -> list["Part"]:

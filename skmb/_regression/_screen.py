@@ -17,8 +17,8 @@ from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
 from skmb._stats import in_lines
 
-# To bound memory: the new terms of one pass, and the features of one operation.
-_TERMS_A_PASS, _AT_ONCE = 32, 4096
+# To bound memory: the new terms of one pass, and the features or sums of one operation.
+_TERMS_A_PASS, _AT_ONCE, _CELLS_AT_ONCE = 32, 4096, 2**17
 
 
 class Screen:
@@ -94,9 +94,12 @@ class Screen:
             left -= own @ own.mT / model.n
         self._inflations, self._scores = np.split(sums, [len(expected)], axis=1)
         self._inflations /= expected + 1e-300
-        for start in range(0, len(sums), _AT_ONCE):
-            some = slice(start, start + _AT_ONCE)
-            self._scores[some] -= self._products.combined(places, null.slopes, some).T
+        step = max(_CELLS_AT_ONCE // len(sums), 1)
+        for start in range(0, len(null.slopes), step):
+            some = slice(start, start + step)
+            self._scores[:, some] -= self._products.combined(
+                places, null.slopes[some]
+            ).T
 
     def _test(
         self, null: Null, features: np.ndarray, gone: np.ndarray | None

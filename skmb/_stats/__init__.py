@@ -35,9 +35,11 @@ from skmb._stats._counting._scans import scan_column, scan_dense, scan_sparse
 from skmb._stats._counting._strata import Strata
 from skmb._stats._gram_schmidt import gram_schmidt
 from skmb._stats._level_sums import (
+    add_by_code,
     add_entries,
     add_rows,
     as_lines,
+    cross_sums,
     in_lines,
     sums_by_code,
 )
@@ -48,7 +50,7 @@ from skmb._stats._likelihoods._multinomial import Multinomial
 from skmb._stats._linalg import orthonormal, project_out, row_whitener, whitener
 from skmb._stats._minimize import Point, Solver, minimize, solver
 from skmb._stats._pairs import best_partners
-from skmb._stats._row_products import row_products, row_sums
+from skmb._stats._row_products import add_row_sums, row_products
 from skmb._stats._series._calendar import Calendar, is_cyclic, polynomials, seasons
 from skmb._stats._series._dependence import log_p_of_dependence
 from skmb._stats._series._filter import Filter
@@ -80,7 +82,9 @@ __all__ = [
     "Solver",
     "Strata",
     "Timeline",
+    "add_by_code",
     "add_entries",
+    "add_row_sums",
     "add_rows",
     "as_lines",
     "best_partners",
@@ -89,6 +93,7 @@ __all__ = [
     "class_bits",
     "class_terms",
     "common_levels",
+    "cross_sums",
     "cumulant_ratios",
     "degrees_of_freedom",
     "distinct",
@@ -119,7 +124,6 @@ __all__ = [
     "project_out",
     "quantile_bins",
     "row_products",
-    "row_sums",
     "row_whitener",
     "saddlepoint",
     "scan_column",

@@ -12,6 +12,8 @@ from skmb._simd import LINE, add_floats, prefetch
 _AHEAD = 8
 # Two lines at once share the work of finding their level.
 _PAIR = 2 * LINE
+# A cross table of up to this many cells a row is quicker dense than sparse.
+_DENSE = 4
 
 
 def in_lines(*shape: int) -> np.ndarray:
@@ -79,9 +81,39 @@ def sums_by_code(codes: np.ndarray, variables: np.ndarray, size: int) -> np.ndar
 
 @lean_kernel
 def _add_by_code(codes: np.ndarray, variables: np.ndarray, sums: np.ndarray) -> None:
-    for row in range(len(codes)):
-        for k in range(len(variables)):
-            sums[np.uint64(codes[row]), k] += variables[k, row]
+    # A few variables at a time, or their rows would evict each other from the cache.
+    for first in range(0, len(variables), LINE):
+        stop = first + LINE if first + LINE < len(variables) else len(variables)
+        for row in range(len(codes)):
+            for k in range(np.uint64(first), np.uint64(stop)):
+                sums[np.uint64(codes[row]), k] += variables[k, row]
+
+
+def cross_sums(
+    codes: np.ndarray,
+    size: int,
+    others: np.ndarray,
+    weights: np.ndarray,
+    table: np.ndarray,
+) -> np.ndarray:
+    """Return the weighted sums of ``table[:, others]``, by each of `size` codes."""
+    width = table.shape[1]
+    if size * width > _DENSE * len(codes):
+        return sparse.coo_array((weights, (codes, others)), (size, width)) @ table.T
+    crossed = np.bincount(codes * width + others, weights, size * width)
+    return crossed.reshape(size, width) @ table.T
+
+
+def add_by_code(codes: np.ndarray, table: np.ndarray, sums: np.ndarray) -> None:
+    """Add ``table[:, codes]`` to `sums`."""
+    _add_looked_up(codes, np.ascontiguousarray(table), sums)
+
+
+@lean_kernel
+def _add_looked_up(codes: np.ndarray, table: np.ndarray, sums: np.ndarray) -> None:
+    for k in range(len(table)):
+        for row in range(len(codes)):
+            sums[k, row] += table[k, np.uint64(codes[row])]
 
 
 def add_entries(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import chdtrc, gammaln, ndtri_exp
 
-from skmb._jit import subroutine
+from skmb._jit import subroutine, summing_kernel
 
 _UNDERFLOW = 1e-300
 
@@ -37,12 +37,28 @@ def log_tail_of_any(log_p: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def power_sums(variables: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Return the sums of the powers 2, 3 and 4 along the last axis, as the first."""
-    squares = variables * variables
-    weighted = squares * counts
-    return np.array(
-        [weighted.sum(-1), np.vecdot(weighted, variables), np.vecdot(weighted, squares)]
-    )
+    """Return the sums of the powers 2, 3 and 4 along the last axis, as the first.
+
+    `counts` has one row for all, or one for each entry of the first axis.
+    """
+    n, counts = variables.shape[-1], np.ascontiguousarray(np.atleast_2d(counts), float)
+    rows = np.ascontiguousarray(variables).reshape(len(counts), -1, n)
+    sums = np.empty((3, *rows.shape[:2]))
+    _add_powers(rows, counts, sums)
+    return sums.reshape(3, *variables.shape[:-1])
+
+
+@summing_kernel
+def _add_powers(rows: np.ndarray, counts: np.ndarray, sums: np.ndarray) -> None:
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            second = third = fourth = 0.0
+            for at in range(rows.shape[2]):
+                value = rows[i, j, at]
+                square = value * value * counts[i, at]
+                second, third = second + square, third + square * value
+                fourth += square * value * value
+            sums[0, i, j], sums[1, i, j], sums[2, i, j] = second, third, fourth
 
 
 def cumulant_ratios(sums: np.ndarray, n: float) -> np.ndarray:
