@@ -35,8 +35,6 @@ from skmb._stats import log_tail, log_tail_of_any
 
 # Up to this many candidates, or members, are all confirmed.
 _FEW = 8
-# Of a member with more than this share of the deviance left, Wald's estimate is poor.
-_STRONG = 0.1
 # Below this ln p, a screen leaves no doubt that is worth a closer look.
 _SURE = -50
 # The best candidate is refitted for its bits unless noise does as well this often.
@@ -66,7 +64,11 @@ class Regression(Criterion):
         self._interactions, study = interactions, sample.target.study
         self._left_out = cache(self._refit_without)
         self._product_weight = component_weights()[PRODUCTS]
-        self._plain = study.groups is None and not study.importance
+        # Groups make a term about four times as costly to confirm.
+        self._n_unscreened = TERMS_A_BATCH // (1 if study.groups is None else 4)
+        # The share of the rows' evidence that surely stands under the study's design.
+        n_units = self._n if study.groups is None else study.groups.max() + 1
+        self._worth = n_units / self._n / study.design_effect
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         model = self.model(tuple(given))
@@ -81,11 +83,11 @@ class Regression(Criterion):
             return found
 
         sizes = (len(self._bases[j].components) for j in candidates.tolist())
-        if len(candidates) <= _FEW and sum(sizes) <= TERMS_A_BATCH:
+        if len(candidates) <= _FEW and sum(sizes) <= self._n_unscreened:
             deviances, log_p = confirmed(np.arange(len(candidates)))
         else:
             deviances, log_p = found = self._screen.scan(null, candidates)
-            if log_p.min() > _SURE or not self._plain:
+            if log_p.min() * self._worth > _SURE:
                 _confirm_best(found, confirmed)
         deviances = model.attainable(deviances)
         self._sample.expect(candidates, log_p)
@@ -217,11 +219,10 @@ class Regression(Criterion):
     def _left_out_each(self, members: Sequence[int], closely: bool) -> Evidence:
         """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self.model(tuple(members)))
-        deviances, log_p = _wald_tests(model, members)
+        deviances, log_p = _wald_tests(model, members, self._worth)
         few = len(members) * model.n_outputs <= _FEW
-        wanted = closely & (few | (deviances > _STRONG * model.deviance_left)) | (
-            not self._plain
-        )
+        wanted = closely & (few | model.outruns_wald(deviances))
+        wanted |= (log_p > _SURE / 3) & (self._worth < 1)
         rough = np.ones(len(members), bool)
         while True:
             weakest = log_p.round(9).argmax()
@@ -263,7 +264,9 @@ class Regression(Criterion):
         return model.gain_over(reduced), float(log_tail_of_any(log_p, weights))
 
 
-def _wald_tests(model: Model, members: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+def _wald_tests(
+    model: Model, members: Sequence[int], worth: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Test each member's line and all its terms, in each outcome."""
     places = [model.places_of({member}) for member in members]
     dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
@@ -271,7 +274,7 @@ def _wald_tests(model: Model, members: Sequence[int]) -> tuple[np.ndarray, np.nd
     for each in model.tested:
         both = np.array([each.wald(own) for own in places]).T
         deviances.append(both[1])
-        log_p.append(log_tail(both * max(1 - len(each.gram) / each.n, 0), dof))
+        log_p.append(log_tail(both * worth * max(1 - len(each.gram) / each.n, 0), dof))
         line = (component_weights() if each is model else other_weights())[LINE]
         weights += [each.outcome.weight * line, each.outcome.weight * (1 - line)]
     joined = log_tail_of_any(np.concatenate(log_p), np.array(weights)[:, None])

@@ -4,50 +4,94 @@ It needs the rows in memory.
 """
 
 import numpy as np
-from scipy import sparse
 
+from skmb._jit import summing_kernel
 from skmb._regression._bases import Batch
 from skmb._regression._null import Null
 from skmb._regression._sample import Part
 from skmb._regression._terms import Terms
-from skmb._stats import cumulant_ratios, power_sums
+from skmb._stats import cumulant_ratios, power_sums, row_products, sums_by_code
+
+# With this many groups for each term, it hardly matters how many the design uses up.
+_GROUPS_A_TERM = 10
 
 
-def _by_group(values: np.ndarray, part: Part) -> np.ndarray:
-    """Add up the last axis within each group."""
-    groups = part.study.groups
-    assert groups is not None
-    ones = np.ones(len(groups)), (groups, np.arange(len(groups)))
-    adder = part.keep_latest("groups", None, lambda: sparse.csr_array(ones))
-    sums = (adder @ values.reshape(-1, len(groups)).T).T
-    return sums.reshape(*values.shape[:-1], -1)
+class _Groups:
+    """Those of a part."""
+
+    def __init__(self, part: Part) -> None:
+        assert part.study.groups is not None
+        self.codes, self._count = part.study.groups, part.study.groups.max() + 1
+        self._weights = part.weights
+        self.sizes = self.sums(part.weights)
+        self._shares = 1 / self.sizes
+        self._by_row = np.array([self._shares[self.codes], np.ones(len(self.codes))])
+        self._by_row /= part.repeats
+        self._n_pairs, self._n_rows = self._pairs(part.weights, self.sizes)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Add up the last axis within each group."""
+        sums = sums_by_code(
+            self.codes, values.reshape(-1, len(self.codes)), self._count
+        )
+        return np.ascontiguousarray(sums).reshape(*values.shape[:-1], -1)
+
+    def means(self, terms: np.ndarray) -> np.ndarray:
+        return self.sums(terms * self._weights) / self.sizes
+
+    def intraclass(self, values: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """Return the correlation within groups of centered variables times weights."""
+        products, squares = self._pairs(values, sums)
+        ratio = products / max(self._n_pairs, 1e-9) * self._n_rows / (squares + 1e-300)
+        return np.clip(ratio, 0, 1 - 1e-6)
+
+    def _pairs(self, values: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Return the products of a group's rows over its size, and the squares."""
+        own, squares = _sum(self._by_row, values * values)
+        return sums**2 @ self._shares - own, squares
 
 
-def _intraclass(values: np.ndarray, part: Part) -> np.ndarray:
-    """Return the correlation within groups of centered variables, times the weights."""
-    sizes = _by_group(part.weights, part)
-
-    def products_and_squares(each: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        squares = _by_group(each * each / part.repeats, part)
-        return (_by_group(each, part) ** 2 - squares) @ (1 / sizes), squares.sum(-1)
-
-    products, squares = products_and_squares(values)
-    n_pairs, n_rows = products_and_squares(part.weights)
-    found = products / max(n_pairs, 1e-9) * n_rows / (squares + 1e-300)
-    return np.clip(found, 0, 1 - 1e-6)
+def _groups(part: Part) -> _Groups:
+    return part.keep_latest("groups", None, lambda: _Groups(part))
 
 
 def intraclass_of(batch: Batch, part: Part) -> np.ndarray:
     """Return that of each feature's first term."""
-    firsts = (batch.terms(i).evaluate(part)[0] for i in range(len(batch.features)))
-    return np.array([_intraclass(each * part.weights, part) for each in firsts])
+    groups, places = _groups(part), range(len(batch.features))
+    firsts = (batch.terms(i).evaluate(part)[:1] * part.weights for i in places)
+    return np.hstack([groups.intraclass(each, groups.sums(each)) for each in firsts])
 
 
 def design_effects(null: Null, part: Part) -> np.ndarray:
     """Return what groups do to the variance of a score that is constant in each."""
     responses = null.rows(part).responses
     apart = responses**2 @ (1 / part.repeats) + 1e-300
-    return (_by_group(responses, part) ** 2).sum(axis=-1) / apart
+    return (_groups(part).sums(responses) ** 2).sum(axis=-1) / apart
+
+
+class _RandomIntercept:
+    """A null model's responses, as if each group had a level of its own."""
+
+    def __init__(self, null: Null, part: Part) -> None:
+        groups, rows = _groups(part), null.rows(part)
+        sizes, self.totals = groups.sizes, groups.sums(rows.responses)
+        self.rho = rho = groups.intraclass(rows.responses, self.totals)[..., None]
+        deviations = groups.sums(np.sqrt(rows.variances * part.repeats))
+        spreads = (1 - rho) * groups.sums(rows.variances) + rho * deviations**2
+        self.precisions = 1 / (sizes * (1 - rho + rho * sizes))
+
+        used, model = float(null.model.gram.rank), null.model
+        if len(sizes) < _GROUPS_A_TERM * used:
+            means = model.gram.whitener @ groups.means(model.design(part).rows())
+            used = (means * means).sum(axis=0) @ sizes
+        self.free = max(len(sizes) - used, 1 + 1e-9)
+        pooled = np.vecdot(self.totals**2, self.precisions)
+        pooled /= np.vecdot(spreads, self.precisions) + 1e-300
+        self.variances = spreads * (pooled[..., None] * len(sizes) / self.free)
+        """Of the `totals`."""
+        self.ratios = _ratios(
+            self.totals * np.sqrt(self.precisions), np.ones(len(sizes))
+        )
 
 
 def scores_over_groups(null: Null, left: Terms, part: Part) -> tuple[np.ndarray, ...]:
@@ -55,73 +99,107 @@ def scores_over_groups(null: Null, left: Terms, part: Part) -> tuple[np.ndarray,
 
     V is so widened that a normal tail gives what Student's would.
     """
-    rows, sizes = null.rows(part), _by_group(part.weights, part)
-    rho = _intraclass(rows.responses, part)[..., None]
-    x = _reweighted(null, left.evaluate(part), rho[0].mean(), part)
-    means = _by_group(x * part.weights, part) / sizes
-    within = x - means[:, part.study.groups]
-    totals = _by_group(rows.responses, part)
+    groups, rows = _groups(part), null.rows(part)
+    random = part.keep_latest("intercept", null, lambda: _RandomIntercept(null, part))
+    rho, free = random.rho[0].mean(), random.free
+    within = _reweighted(null, left.evaluate(part), rho, part)
+    means = groups.means(within)
+    within -= means.take(groups.codes, axis=1)
 
     # Within groups, the scores' scatter counts, unless independent rows give more.
-    terms = np.array([_by_group(each * rows.responses, part) for each in within])
-    shares = _by_group(within**2 * rows.variances[0].sum(axis=0), part)
+    squares = within * within
+    shares = groups.sums(squares * rows.variances[0].sum(axis=0))
     shares /= shares.sum(axis=1, keepdims=True) + 1e-300
-    own = shares[:, None, None]
-    scatter = (terms - own * terms.sum(-1, keepdims=True)) ** 2 / (1 + 1e-9 - own)
-    by_rows = null.variances(_sum(within**2, rows.variances), rows.expected)
-    v_within = np.maximum(scatter.sum(axis=-1), by_rows * (1 - rho[..., 0]))
-    dof_within = np.maximum(1 / ((own * own).sum(axis=-1) + 1e-300) - 1, 1e-9)
+    u_within, scatter = _scatter(groups.codes, within, rows.responses, shares)
+    by_rows = null.variances(_sum(squares, rows.variances), rows.expected)
+    v_within = np.maximum(scatter, by_rows * (1 - random.rho[..., 0]))
+    dof_within = 1 / (np.vecdot(shares, shares) + 1e-300) - 1
+    dof_within = np.maximum(dof_within, 1e-9)[:, None, None]
 
     # Between groups, the variance is that of a random intercept, pooled over them.
-    deviations = _by_group(np.sqrt(rows.variances * part.repeats), part)
-    spreads = (1 - rho) * _by_group(rows.variances, part) + rho * deviations**2
-    precisions = 1 / (sizes * (1 - rho + rho * sizes))
-    design = _by_group(null.model.design(part).rows() * part.weights, part)
-    design = null.model.gram.whitener @ design
-    free = max(len(sizes) - (design * design).sum(axis=0) @ (1 / sizes), 1 + 1e-9)
-    pooled = (totals**2 * precisions).sum(-1)
-    pooled /= (spreads * precisions).sum(-1) + 1e-300
-    u_between = _sum(means, totals)
-    v_between = _sum(means**2, spreads) * pooled * len(sizes) / free
+    u_between, v_between = _sum(means, random.totals), _sum(means**2, random.variances)
     # What a score explains is no part of the noise, though rounding could make it all.
     v_between = np.maximum(v_between * free - u_between**2, v_between) / (free - 1)
 
-    scores, variances = terms.sum(axis=-1) + u_between, v_within + v_between + 1e-100
+    scores, variances = u_within + u_between, v_within + v_between + 1e-100
     share = v_between / variances
     dof = 1 / ((1 - share) ** 2 / dof_within + share**2 / (free - 1))
     t2 = scores**2 / variances + 1e-9
     # Wallace's normal deviate for Student's t.
     z2 = np.maximum(dof - 0.5, 1e-9) * np.log1p(t2 / dof)
 
-    def ratios_of(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        found = cumulant_ratios(power_sums(values, counts), counts.sum())
-        # Light tails on both sides must not multiply to a heavy one.
-        return np.array([found[0], found[1].clip(0)])
-
     # Between groups, a rare value is as rare as the groups that have it.
-    ones, scales = np.ones(len(sizes)), np.sqrt(precisions)
-    of_groups = ratios_of(means[:, None, None] / scales, ones)
-    of_groups *= ratios_of(totals * scales, ones)[:, None]
-    of_rows = ratios_of(within, part.repeats)[..., None, None] * null.ratios[:, None]
-    covariance = (within * part.weights) @ within.T * (1 - rho[0].mean())
-    covariance += (means / precisions[0].mean(axis=0)) @ means.T
-    ratios = share * of_groups + (1 - share) * of_rows
-    return scores, variances * t2 / z2, covariance, ratios
+    scaled = means / np.sqrt(precisions := random.precisions[0].mean(axis=0))
+    of_groups = _ratios(scaled, np.ones(len(precisions)))[..., None, None]
+    of_rows = _ratios(within, part.repeats)[..., None, None]
+    ratios = share * of_groups * random.ratios[:, None]
+    ratios += (1 - share) * of_rows * null.ratios[:, None]
+    covariance = row_products(within * part.weights, within) * (1 - rho)
+    return scores, variances * t2 / z2, covariance + scaled @ scaled.T, ratios
+
+
+def _ratios(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    skew, kurtosis = cumulant_ratios(power_sums(values, counts), counts.sum())
+    # Light tails on both sides must not multiply to a heavy one.
+    return np.array([skew, kurtosis.clip(0)])
 
 
 def _sum(terms: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    return np.tensordot(terms, responses, (-1, -1))
+    flat = responses.reshape(-1, terms.shape[1])
+    return row_products(terms, flat).reshape(len(terms), *responses.shape[:-1])
+
+
+def _scatter(
+    codes: np.ndarray, terms: np.ndarray, responses: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    """Return each score, and how far its groups' parts are from their `shares` of it."""
+    by_row = np.ascontiguousarray(responses.reshape(-1, len(codes)).T)
+    parts = np.empty((shares.shape[1], by_row.shape[1]))
+    sums = np.zeros((2, len(terms), by_row.shape[1]))
+    _add_scatter(codes, terms, by_row, shares, parts, sums)
+    return sums.reshape(2, len(terms), *responses.shape[:-1])
+
+
+@summing_kernel
+def _add_scatter(
+    codes: np.ndarray,
+    terms: np.ndarray,
+    responses: np.ndarray,
+    shares: np.ndarray,
+    parts: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    width = responses.shape[1]
+    for i in range(len(terms)):
+        for group in range(len(parts)):
+            for j in range(width):
+                parts[group, j] = 0
+        for row in range(len(codes)):
+            group, value = np.uint64(codes[row]), terms[i, row]
+            for j in range(width):
+                parts[group, j] += value * responses[row, j]
+        for group in range(len(parts)):
+            for j in range(width):
+                sums[0, i, j] += parts[group, j]
+        for group in range(len(parts)):
+            share = shares[i, group]
+            inflation = 1 / (1 + 1e-9 - share)
+            for j in range(width):
+                gap = parts[group, j] - share * sums[0, i, j]
+                sums[1, i, j] += gap * gap * inflation
 
 
 def _reweighted(null: Null, x: np.ndarray, rho: float, part: Part) -> np.ndarray:
     """Weigh down the group means of `x` as a random intercept does, for more power."""
-    sizes, model = _by_group(part.weights, part), null.model
+    groups, model = _groups(part), null.model
+    sizes, sums = groups.sizes, groups.sums(weighted := x * part.weights)
+    means = sums / sizes
     kept = (1 - rho) / (1 - rho + rho * sizes)
     # A term that differs between groups may say its all there, and keeps that.
-    between = _intraclass(x * part.weights, part)[:, None]
+    between = groups.intraclass(weighted, sums)[:, None]
     kept = kept * (1 - between + between * sizes.sum() / (kept @ sizes))
-    means = _by_group(x * part.weights, part) / sizes
     center = np.average(means, 1, kept * sizes, keepdims=True)
-    x = x + (kept * (means - center) - means)[:, part.study.groups]
+    x += (kept * (means - center) - means).take(groups.codes, axis=1)
     design = model.design(part)
-    return x - design.combined(model.gram.slopes(design.times(x * part.weights)))
+    x -= design.combined(model.gram.slopes(design.times(x * part.weights)))
+    return x

@@ -50,10 +50,6 @@ class LeastSquares(Model):
         return (loss + least) / (self.loss + least)
 
     @property
-    def deviance_left(self) -> float:
-        return self.n
-
-    @property
     def is_exact(self) -> bool:
         return self.loss < _EXACT * self.n
 

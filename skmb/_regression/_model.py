@@ -93,10 +93,9 @@ class Model(ABC):
     def deviance_to(self, loss: Any) -> Any:
         """Return the deviance of this model against one with a greater `loss`."""
 
-    @property
-    @abstractmethod
-    def deviance_left(self) -> float:
-        """What a member's deviance is large or small beside."""
+    def outruns_wald(self, deviances: np.ndarray) -> np.ndarray:
+        """Mark the `wald` deviances that are too large to be near a refit's."""
+        return np.zeros(len(deviances), bool)
 
     @property
     def is_exact(self) -> bool:

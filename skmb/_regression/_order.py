@@ -1,15 +1,17 @@
 """Tell the few numbers that are a count or a rating from mere codes for classes."""
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
 
 from skmb._regression._bases import LINE, Bases, Batch
 from skmb._regression._sample import Part, Sample
 from skmb._stats import normal_scores, row_whitener
 
 # The order of y stands if it gets this far from a random order's worth to the best's.
-_LEAST_LEAD = 1 / 3
-# Of so many values or more, a bend in their order is no accident. The spread sees it.
-_BENT = 7
+_LEAST_LEAD = 0.25
+# An order may bend once for so many values, as months and hours do.
+_VALUES_A_BEND = 4
 # The chance that any column of noise has a say.
 _ALPHA = 0.01
 
@@ -19,9 +21,11 @@ def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> b
 
     That is the first canonical correlation of the column's line with y's indicators.
     """
+    if not _may_be_codes(sample.target.cells(column).drop_duplicates()):
+        return True
     there = sizes > 0
     z, roots = normal_scores(sizes[there]), np.sqrt(sizes[there])
-    powers = np.vander(z, 2 + (len(z) >= _BENT), increasing=True).T * roots
+    powers = np.vander(z, 1 + (len(z) + 1) // _VALUES_A_BEND, increasing=True).T * roots
     contrasts = (row_whitener(powers) @ powers)[1:]
     margin = np.sqrt(2 * np.log(len(sample.columns.n_levels) / _ALPHA))
     along = best = 0.0
@@ -42,6 +46,13 @@ def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> b
         ).sum()
     random = best * len(contrasts) / (len(z) - 1)
     return bool(along - random >= _LEAST_LEAD * (best - random))
+
+
+def _may_be_codes(values: pd.Series) -> bool:
+    """Codes count from about 0 with few gaps, as years and amounts do not."""
+    if infer_dtype(values) not in ("integer", "floating", "mixed-integer-float"):
+        return False
+    return bool((values % 1 == 0).all() and values.abs().max() <= 2 * len(values))
 
 
 def _class_sums(

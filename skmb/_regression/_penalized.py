@@ -16,6 +16,8 @@ from skmb._stats import Likelihood, Point, Solver, minimize, solver
 _TOLERANCE_A_ROW, _TOLERANCE = 1e-5, 1.0
 # Of an intercept: enough to keep its Hessian invertible.
 _LEAST_RIDGE = 1e-6
+# Of a member with more than this share of the deviance left, Wald's estimate is poor.
+_STRONG = 0.1
 # What a step without a Hessian costs, counted in the products that a Hessian takes: in
 # all, for each row and output, and for each of their terms.
 _STEP_COSTS = 2e6, 300, 10
@@ -64,13 +66,12 @@ class Penalized(Model):
     def deviance_to(self, loss: Any) -> Any:
         return 2 * (loss - self.loss)
 
-    @property
-    def deviance_left(self) -> float:
-        return 2 * self.loss
+    def outruns_wald(self, deviances: np.ndarray) -> np.ndarray:
+        return deviances > _STRONG * 2 * self.loss
 
     def attainable(self, deviances: np.ndarray) -> np.ndarray:
         # A score knows no bound, but a refit can gain no more than is left.
-        return -self.deviance_left * np.expm1(-deviances / self.deviance_left)
+        return -2 * self.loss * np.expm1(-deviances / (2 * self.loss))
 
 
 def _steps_a_hessian(sample: Sample, q: int, d: int) -> int:

@@ -16,7 +16,6 @@ from skmb._stats import (
     minimize,
     power_sums,
     row_products,
-    row_sums,
     saddlepoint,
     solver,
 )
