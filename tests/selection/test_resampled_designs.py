@@ -89,10 +89,10 @@ class TestDesigns:
         assert (set(selector.blanket_), selector.target_type_) == ({1, 3}, "survival")
 
     def test_several_targets(self, rng, selector):
-        X = rng.normal(size=(400, 5))
+        X = rng.normal(size=(2000, 5))
         y = pd.DataFrame(
             {
-                "a": X[:, 0] + rng.normal(size=400),
+                "a": X[:, 0] + rng.normal(size=2000),
                 "b": np.where(X[:, 2] > 0, "up", "down"),
             }
         )
