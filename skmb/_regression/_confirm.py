@@ -113,10 +113,10 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
         ratios = own[..., None, None] * null.ratios[:, None]
     else:
         scores, variances, covariance, ratios = sample.some(scores_over_groups, null, x)
-    variances *= model.outcome.informative_share(sample, model, x)
-    deviations = np.sqrt(covariance.diagonal() + 1e-300)
-    correlation = covariance * same[np.ix_(kept, kept)] / np.outer(*[deviations] * 2)
-    decorrelation = gram_schmidt(correlation, null.collinear)
+    model.outcome.correct_variances(sample, model, x, variances, covariance)
+    deviations = np.sqrt(covariance.diagonal(0, 1, 2) + 1e-300)
+    correlation = covariance / deviations[:, None] / deviations[..., None]
+    decorrelation = gram_schmidt(correlation * same[kept][:, kept], null.collinear)
     labels = owners[kept], components[order][kept]
     found = Scores(*labels, scores, variances, ratios, decorrelation)
     return p_values(null, found, len(candidates))
@@ -139,10 +139,11 @@ def _products(
 def _sums(null: Null, terms: Residuals, part: Part) -> tuple[np.ndarray, ...]:
     x, rows = terms.evaluate(part), null.rows(part)
     shape, flat = (len(x), *rows.expected.shape), (-1, len(part.weights))
+    by_outcome = rows.variances[: null.n_outcomes].sum(axis=1)
     return (
         row_products(x, rows.responses.reshape(flat)).reshape(shape),
         row_products(x * x, rows.variances.reshape(flat)).reshape(shape),
         rows.expected,
-        row_products(x * rows.variances[0].sum(axis=0), x),
+        np.array([row_products(x * own, x) for own in by_outcome]),
         power_sums(x, part.repeats),
     )

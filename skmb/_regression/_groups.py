@@ -95,7 +95,7 @@ class _RandomIntercept:
 
 
 def scores_over_groups(null: Null, left: Terms, part: Part) -> tuple[np.ndarray, ...]:
-    """Return U, V's diagonal, a working covariance of the terms, and κ₃/κ₂ and κ₄/κ₂.
+    """Return U, V's diagonal, the terms' covariance by outcome, κ₃/κ₂ and κ₄/κ₂.
 
     V is so widened that a normal tail gives what Student's would.
     """
@@ -134,8 +134,14 @@ def scores_over_groups(null: Null, left: Terms, part: Part) -> tuple[np.ndarray,
     of_rows = _ratios(within, part.repeats)[..., None, None]
     ratios = share * of_groups * random.ratios[:, None]
     ratios += (1 - share) * of_rows * null.ratios[:, None]
-    covariance = row_products(within * part.weights, within) * (1 - rho)
-    return scores, variances * t2 / z2, covariance + scaled @ scaled.T, ratios
+
+    covariances = []
+    dispersions = null.variances(rows.expected, rows.expected) / (rows.expected + 1e-300)
+    for j in range(null.n_outcomes):
+        a_row = (dispersions[j] * (1 - random.rho[j, :, 0])) @ rows.variances[j]
+        between = means * random.variances[j].sum(axis=0) @ means.T
+        covariances.append(row_products(within * a_row, within) + between)
+    return scores, variances * t2 / z2, np.array(covariances), ratios
 
 
 def _ratios(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -44,9 +44,16 @@ class Outcome(ABC):
         """Return this outcome beside the model of the target's first."""
         return self
 
-    def informative_share(self, sample: Sample, model: "Model", terms: Terms) -> Any:
-        """Return the variance of each term's scores, over what the curvatures imply."""
-        return 1.0
+    def correct_variances(
+        self,
+        sample: Sample,
+        model: "Model",
+        terms: Terms,
+        variances: np.ndarray,
+        covariances: np.ndarray,
+    ) -> None:
+        """Change those of the terms' scores, if the likelihood is no sum over rows."""
+        return None
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """A target as a short list of outcomes."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,8 @@ from skmb._stats import (
 _MASS_SHARE, _MASS_LEAD = 0.2, 2
 # The bound on a squared residual, in variances. A tail still shows, but no one outlier.
 _STUDENT = 8
+# Of each outcome after the level. Most columns that change anything change the level.
+_WEIGHT = 0.05
 
 
 class Target(NamedTuple):
@@ -85,15 +87,24 @@ class _Hazard(Outcome):
     def _read(self, part: Part) -> Likelihood:
         return Cox(*part.target.table.follow_up(), part.weights)
 
-    def informative_share(self, sample: Sample, model: Model, terms: Terms) -> Any:
+    def correct_variances(
+        self,
+        sample: Sample,
+        model: Model,
+        terms: Terms,
+        variances: np.ndarray,
+        covariances: np.ndarray,
+    ) -> None:
         """Rows are compared at one time, so what differs between times says nothing."""
 
-        def share(part: Part) -> np.ndarray:
-            cox = cast(Cox, self.likelihood(part))
-            fitted = model.predictors(part), model.derivatives(part).curvatures
-            return cox.share_within_times(terms.evaluate(part), *fitted)
+        def information(part: Part) -> tuple[np.ndarray, np.ndarray]:
+            x, curvatures = terms.evaluate(part), model.derivatives(part).curvatures
+            exact = self.likelihood(part).hessian(x, model.predictors(part), curvatures)
+            return exact, x * x @ curvatures[0] + 1e-300
 
-        return np.maximum(sample.some(share), COLLINEAR)[:, None, None]
+        exact, by_rows = sample.some(information)
+        covariances[0] = exact + np.diag(COLLINEAR * by_rows)
+        variances[:, 0, 0] *= covariances[0].diagonal() / by_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +126,7 @@ class _Level(Outcome):
 class _Spread(Outcome):
     """The level's squared residuals, bounded as in the score for the scale of a t."""
 
-    fitted_by, weight = LeastSquares, 0.1
+    fitted_by, weight = LeastSquares, _WEIGHT
     level: Model | None = None
 
     def given(self, first: Model) -> Outcome:
@@ -135,7 +146,7 @@ class _Spread(Outcome):
 class _Zero(Outcome):
     """Whether y is at its point mass, which as a rule is 0."""
 
-    fitted_by, weight = LeastSquares, 0.05
+    fitted_by, weight = LeastSquares, _WEIGHT
     column: int
     mass: float
 
@@ -149,7 +160,7 @@ class _Zero(Outcome):
 class _Size(Outcome):
     """The log of y's distance from its point mass, in the rows that are off it."""
 
-    fitted_by, weight, has_own_rows = LeastSquares, 0.1, True
+    fitted_by, weight, has_own_rows = LeastSquares, _WEIGHT, True
     column: int
     mass: float
 

@@ -23,7 +23,7 @@ class Scores(NamedTuple):
     ratios: np.ndarray
     """κ₃/κ₂ and κ₄/κ₂ of each score, along the first axis."""
     decorrelation: np.ndarray | None = None
-    """Makes the z-scores of a candidate's terms independent, unless they are."""
+    """By outcome, makes the z-scores of a candidate's terms independent if need be."""
 
 
 class Noise(NamedTuple):
@@ -47,7 +47,9 @@ def p_values(null: Null | Noise, found: Scores, n_candidates: int) -> np.ndarray
         pooled = z * np.sqrt(inflations / (inflations.mean(2, keepdims=True) + 1e-100))
     white = pooled
     if found.decorrelation is not None:
-        white = (found.decorrelation @ white.reshape(len(z), -1)).reshape(z.shape)
+        white = (found.decorrelation[0] @ pooled.reshape(len(z), -1)).reshape(z.shape)
+        for j, decorrelation in enumerate(found.decorrelation[1:], 1):
+            white[:, j] = decorrelation @ pooled[:, j]
     if several:
         white = white @ null.decorrelation.T
     # All modifiers have one weight and one rank, so only the best needs a tail.

@@ -45,33 +45,59 @@ def fit(B, y):
     return beta, r, c
 
 
+def outcomes(B, y):
+    """Return the weight, predictor, residuals and curvatures of each, and its rows."""
+    B, everywhere = np.array(B), np.ones(len(y), bool)
+    if y.dtype == bool:
+        beta, r, c = fit(B, y)
+        return [(1, beta @ B, r, c, everywhere)]
+    u = (r := fit(B, scores(y))[1]) ** 2 / np.mean(r * r)
+    listed = [(1, scores(y), everywhere), (0.05, u / (1 + u / 8), everywhere)]
+    if (y == 0).mean() >= 0.2:
+        size = np.log(np.where(y == 0, 1, np.abs(y)))
+        listed += [(0.05, 1.0 * (y != 0), everywhere), (0.05, size, y != 0)]
+    return [
+        (weight, mean, (values - mean) * rows, 1.0 * rows, rows)
+        for weight, values, rows in listed
+        for mean in [fit(B[:, rows], values[rows])[0] @ B]
+    ]
+
+
 def model(members, y):
     """Return the design and the modifiers of one or two members."""
     B, modifiers, classes = [np.ones(len(y))], [], y.dtype == bool
     for x in members:
         line, *absent = terms(x, member=True)
         B += line + (absent.pop(0) if absent and not classes else [])
-        factor = stats.zscore(fit(B, y)[0][-len(line) :] @ np.array(line))
+        slopes = fit(B, y if classes else scores(y))[0]
+        factor = stats.zscore(slopes[-len(line) :] @ np.array(line))
         if x.dtype.kind == "f":
             factor = stats.zscore(x) if np.corrcoef(x, line)[0, 1] > 0.9 else line[0]
         own, size = {id(t) for t in absent[:-1]}, 0
         absent += [[f * factor] for f in modifiers]
         while size < (size := len(B)):
-            (_, r, c), k = fit(B, y), sum(id(t) in own for t in absent)
+            fitted, k = outcomes(B, y), sum(id(t) in own for t in absent)
             tested = orthonormal(absent[:k], B, 1e-3) + absent[k:]
             for t, left in zip(absent, tested, strict=True):
-                V = max(r @ r / c.sum(), classes) * np.square(t) @ c + classes
-                if stats.chi2.sf(np.sum((left @ r) ** 2 / V), len(t)) < 0.01:
+                p = []
+                for weight, _, r, c, _ in fitted:
+                    V = max(r @ r / c.sum(), classes) * np.square(t) @ c + classes
+                    p.append(
+                        stats.chi2.sf(np.sum((left @ r) ** 2 / V), len(t)) / weight
+                    )
+                if min(p) < 0.01:
                     broken = len(t) > 2  # Only a broken line has so many terms.
-                    B += [stats.zscore(t @ r @ t)] if broken else t
+                    B += (
+                        [stats.zscore(t @ fitted[np.argmin(p)][2] @ t)] if broken else t
+                    )
                     absent = [each for each in absent if broken or each is not t]
         modifiers += [factor] + [f * factor for f in modifiers]
     return B, modifiers
 
 
-def component(x, f, r, v, free, least):
+def component(x, f, r, v, free, dispersion):
     n, k, fr, x = len(r), len(x), f * r, np.array(x)
-    V = max(n / free * (fr @ fr) / (f * f @ v), least) * (x * f * f * v) @ x.T
+    V = max(n / free * (fr @ fr) / (f * f @ v), dispersion) * (x * f * f * v) @ x.T
     U, sigma, worth = x @ fr, np.sqrt(V.diagonal()), 0
     for z, own, sd in zip(U / sigma, x, sigma, strict=True):
         m2, m3, m4 = (np.mean([own**j, fr**j], axis=1) for j in (2, 3, 4))
@@ -85,14 +111,23 @@ def component(x, f, r, v, free, least):
 
 def p_value(x, members, y):
     """y is boolean, or a quantity whose normal scores fit better than its values."""
-    B, modifiers = model(members, y := y if y.dtype == bool else scores(y))
-    (beta, r, v), free = fit(B, y), len(y) - len(B)
-    if y.dtype != bool:
-        v = np.maximum((r * r - fit(B, r * r)[1]) / np.mean(r * r), 0.5)
-    least = max(len(y) / free * (r @ r) / v.sum(), 0.5 * (y.dtype == bool))
-    link = spline(stats.zscore(beta @ B)) if len(members) > 1 else []
-    line, *curve = orthonormal(terms(x), B + link, 1e-3)
-    tests = [(line, r**0, 0.85), *((line + each, r**0, 0.05) for each in curve)]
-    tests += [(line, f, 0.05 / len(modifiers)) for f in modifiers]
-    p = min(component(x, f, r, v, free, least) / w for x, f, w in tests)
-    return min(p * sum(w for *_, w in tests), 1)
+    B, modifiers = model(members, y)
+    fitted, free, p, weights = outcomes(B, y), len(y) - len(B), [], []
+    link = [t for _, mean, _, _, rows in fitted for t in spline(standard(mean, rows))]
+    line, *curve = orthonormal(terms(x), B + link * (len(members) > 1), 1e-3)
+    for weight, _, r, v, rows in fitted:
+        if y.dtype != bool:
+            squares = fit(np.array(B)[:, rows], r[rows] ** 2)[0] @ B
+            v = v * np.maximum(squares / np.mean(r[rows] ** 2), 0.5)
+        dispersion = rows.sum() / (rows.sum() - len(B)) * (r @ r) / v.sum()
+        dispersion = max(dispersion, 0.5 * (y.dtype == bool))
+        of_line, of_curve = (0.85, 0.05) if weight == 1 else (0.6, 0.3)
+        tests = [(line, r**0, of_line), *((line + t, r**0, of_curve) for t in curve)]
+        tests += [(line, f, 0.05 / len(modifiers)) for f in modifiers if weight == 1]
+        p += [component(t, f, r, v, free, dispersion) for t, f, _ in tests]
+        weights += [weight * share for *_, share in tests]
+    return min(np.min(np.divide(p, weights)) * sum(weights), 1)
+
+
+def standard(values, rows):
+    return (values - values[rows].mean()) / values[rows].std()

@@ -22,10 +22,12 @@ def table(seed, n=600):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("members", [["a"], ["a", "b"], ["kind", "a"]], ids=" ".join)
-@pytest.mark.parametrize("target", ["classes", "rare class", "quantity"])
+@pytest.mark.parametrize("target", ["classes", "rare class", "quantity", "amounts"])
 def test_candidates_get_the_references_p_values(target, members, seed):
     X, y = table(seed)
-    y = {"classes": y > 1, "rare class": y > 6, "quantity": np.exp(y)}[target]
+    amounts = (y > 1) * np.exp(2 * y + X["curve"].to_numpy())
+    targets = {"classes": y > 1, "rare class": y > 6, "quantity": np.exp(y)}
+    y = (targets | {"amounts": amounts})[target]
     report = IAMB(include=members, max_features=len(members)).fit(X, y).report()
     columns = {name: np.array(X[name].tolist()) for name in X}
     given = [columns.pop(name) for name in members]

@@ -8,12 +8,13 @@ from skmb._stats import Cox, Gaussian, Multinomial
 RNG = np.random.default_rng(0)
 WEIGHTS, CODES = RNG.uniform(0.5, 2, 30), RNG.integers(0, 4, 30)
 TIMES, EVENTS = RNG.integers(1, 10, 30), RNG.random(30) < 0.7
+ENTRIES = TIMES - RNG.integers(1, 8, 30)
+AT_RISK = (TIMES[:, None] > ENTRIES) & (TIMES[:, None] <= TIMES)
 
 
 def partial_likelihood(predictors):
     risks = WEIGHTS * np.exp(predictors[0])
-    at_risk = np.array([risks[time <= TIMES].sum() for time in TIMES])
-    return EVENTS * (predictors[0] - np.log(at_risk))
+    return EVENTS * (predictors[0] - np.log(AT_RISK @ risks))
 
 
 CASES = {
@@ -26,7 +27,7 @@ CASES = {
         Multinomial(CODES, 4, WEIGHTS),
         lambda p: log_softmax(p, axis=0)[CODES, range(30)],
     ),
-    "cox": (Cox(EVENTS, 0 * TIMES - 1, TIMES, WEIGHTS), partial_likelihood),
+    "cox": (Cox(EVENTS, ENTRIES, TIMES, WEIGHTS), partial_likelihood),
 }
 
 
@@ -58,10 +59,10 @@ def test_the_curvatures_and_the_hessian_are_the_gradients_slopes(name):
     slopes = approx_fprime(np.zeros(predictors.size), gradient, 1e-7)
     spread = np.kron(np.eye(likelihood.n_outputs), design)
     hessian = likelihood.hessian(design, predictors, curvatures)
+    np.testing.assert_allclose(hessian, spread @ slopes @ spread.T, atol=1e-3)
     if name == "cox":
         # Each event takes the outer product of its risk set's shares from the diagonal.
-        shares = WEIGHTS * np.exp(predictors) * (TIMES[:, None] <= TIMES)
+        shares = WEIGHTS * np.exp(predictors) * AT_RISK
         shares /= shares.sum(axis=1, keepdims=True)
         slopes += (shares.T * WEIGHTS * EVENTS) @ shares
     np.testing.assert_allclose(curvatures.ravel(), slopes.diagonal(), atol=1e-4)
-    np.testing.assert_allclose(hessian, spread @ slopes @ spread.T, atol=1e-3)

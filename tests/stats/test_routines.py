@@ -8,6 +8,7 @@ from scipy import optimize, stats
 
 from skmb._stats import (
     Point,
+    add_row_sums,
     best_partners,
     cumulant_ratios,
     gram_schmidt,
@@ -101,4 +102,6 @@ def test_rows_in_single_precision_are_multiplied_in_double(shape, rng):
     many = rng.normal(size=(shape[1], 5000)).astype(np.float32)
     exact = many.astype(np.float64)
     np.testing.assert_allclose(row_products(few, many), few @ exact.T, atol=1e-10)
-    np.testing.assert_allclose(row_sums(factors, many), factors @ exact, atol=1e-12)
+    sums, places = np.ones((shape[0], 5000)), rng.permutation(shape[1])
+    add_row_sums(factors, many, places, sums)
+    np.testing.assert_allclose(sums, 1 + factors @ exact[places], atol=1e-12)

@@ -39,13 +39,6 @@ class Cox(Likelihood):
         means = self._means(design, predictors)
         return super().hessian(design, predictors, curvatures) - means @ means.T
 
-    def share_within_times(
-        self, terms: np.ndarray, predictors: np.ndarray, curvatures: np.ndarray
-    ) -> np.ndarray:
-        """Return the share of each term's squares that lies within the risk sets."""
-        means = self._means(terms, predictors)
-        return 1 - np.vecdot(means, means) / (terms * terms @ curvatures[0] + 1e-300)
-
     def _risks(self, predictors: np.ndarray) -> tuple[np.ndarray, ...]:
         """Return each row's log relative risk and weighted risk, and each time's sum."""
         # The floor keeps every risk set above 0, however far a trial step goes.
