@@ -1,8 +1,8 @@
 """Do false members stay rare, and true ones get found? python -m benchmarks.calibration
 
 Each cell draws tables of 50 columns of one shape, and a target of another. In the
-first run all columns are noise. In the second, three of them shift the quantity whose
-ranks give the target, by as much as a good test would just about see.
+first run all columns are noise. In the second, three of them change the target's level,
+spread, tails or size, by as much as a good test would just about see.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 from threadpoolctl import threadpool_limits
 
 from skmb import IAMB
@@ -35,7 +35,7 @@ COLUMNS = {
 _CLASS_SHARES = np.arange(1, 21) ** -1.5
 _CLASS_ENDS = (_CLASS_SHARES / _CLASS_SHARES.sum()).cumsum()
 # Each takes the quantity's ranks, from 0 to 1.
-TARGETS = {
+_OF_RANKS = {
     "balanced": lambda u: u > 0.5,
     "rare": lambda u: u > 1 - max(0.01, 3 / len(u)),
     "many classes": lambda u: np.searchsorted(_CLASS_ENDS, u).astype(str),
@@ -47,14 +47,41 @@ TARGETS = {
 }
 
 
+def _by_ranks(target):
+    def draw(rng, signal: np.ndarray) -> np.ndarray:
+        ranks = stats.rankdata(signal + rng.normal(size=len(signal)))
+        return target((ranks - 0.5) / len(signal))
+
+    return draw
+
+
+def _tails(rng, signal: np.ndarray) -> np.ndarray:
+    wild = rng.random(len(signal)) < special.expit(-3 + 8 * signal)
+    return rng.normal(size=len(signal)) * np.where(wild, 5, 1)
+
+
+def _size(rng, signal: np.ndarray) -> np.ndarray:
+    there = rng.random(len(signal)) < max(0.06, 20 / len(signal))
+    return there * rng.lognormal(signal / np.sqrt(there.mean()))
+
+
+# Each takes a generator, and the sum of the true columns' effects.
+TARGETS = {name: _by_ranks(target) for name, target in _OF_RANKS.items()} | {
+    "skewed noise": lambda rng, signal: signal + rng.lognormal(size=len(signal)),
+    "heavy-tailed noise": lambda rng, signal: signal + rng.standard_t(2, len(signal)),
+    "spread": lambda rng, signal: rng.normal(0, np.exp(signal / np.sqrt(2))),
+    "tails": _tails,
+    "size": _size,
+}
+
+
 def draw(columns: str, target: str, n_rows: int, n_true: int, seed: int):
     """Return a table whose first `n_true` columns bear on the target."""
     rng = np.random.default_rng([seed, n_rows, *f"{columns}{target}".encode()])
     X = COLUMNS[columns](rng, (n_rows, WIDTH))
     effects = stats.rankdata(np.nan_to_num(X[:, :n_true]), axis=0)
     effects = (effects - effects.mean(axis=0)) / (effects.std(axis=0) + 1e-9)
-    latent = effects.sum(axis=1) * STRENGTH / np.sqrt(n_rows) + rng.normal(size=n_rows)
-    y = TARGETS[target]((stats.rankdata(latent) - 0.5) / n_rows)
+    y = TARGETS[target](rng, effects.sum(axis=1) * STRENGTH / np.sqrt(n_rows))
     if columns == "many levels":
         return pd.DataFrame(X).astype("category"), y
     return X, y

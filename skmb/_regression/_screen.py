@@ -94,7 +94,7 @@ class Screen:
             left -= own @ own.mT / model.n
         self._inflations, self._scores = np.split(sums, [len(expected)], axis=1)
         self._inflations /= expected + 1e-300
-        step = max(_CELLS_AT_ONCE // len(sums), 1)
+        step = max(_CELLS_AT_ONCE // (len(sums) or 1), 1)
         for start in range(0, len(null.slopes), step):
             some = slice(start, start + step)
             self._scores[:, some] -= self._products.combined(

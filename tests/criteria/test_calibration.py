@@ -16,6 +16,9 @@ CELLS = [
     ("rare counts", "counts", 50),
     ("many levels", "rare", 500),
     ("missing", "normal", 500),
+    ("skewed", "skewed noise", 500),
+    ("sparse", "heavy-tailed noise", 500),
+    ("rare counts", "size", 500),
 ]
 
 
@@ -36,7 +39,7 @@ def test_a_member_with_one_nonzero_row_lets_no_noise_in(target):
     assert mean("false", "combined", "sparse", target, 500, 3, n_seeds=24) <= 1
 
 
-@pytest.mark.parametrize("target", ["balanced", "counts", "normal"])
+@pytest.mark.parametrize("target", ["balanced", "counts", "normal", "spread"])
 @pytest.mark.parametrize("columns", ["skewed", "missing"])
 def test_true_members_are_found(columns, target):
     assert mean("found", "combined", columns, target, 500, 3, n_seeds=4) >= 0.9
