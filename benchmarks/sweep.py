@@ -43,6 +43,12 @@ def one_lightgbm(task: Task) -> float:
     return seconds(lambda: lightgbm_of(task).fit(X, y))
 
 
+def lightgbm_on_samples(count: int, share: float, task: Task) -> float:
+    """Return the time of `count` fits on a `share` of the rows, from that of one."""
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(task.y)) < share)
+    return count * one_lightgbm(task.take(rows))
+
+
 def lightgbm_for_each_column(task: Task) -> float:
     X = for_lightgbm(task._replace(X=task.X.join(task.y))).X
     total = 0.0
@@ -78,8 +84,11 @@ ESTIMATORS = {
         lambda width: skmb.IAMB(n_features_to_select=width // 3, time=None),
         one_lightgbm,
     ),
-    "IAMBCV": (lambda _: skmb.IAMBCV(time=None), one_lightgbm),
-    "StableBlanket": (lambda _: skmb.StableBlanket(skmb.IAMB(time=None)), one_lightgbm),
+    "IAMBCV": (lambda _: skmb.IAMBCV(time=None), partial(lightgbm_on_samples, 5, 0.8)),
+    "StableBlanket": (
+        lambda _: skmb.StableBlanket(skmb.IAMB(time=None)),
+        partial(lightgbm_on_samples, 50, 0.5),
+    ),
     "Equispaced": (lambda _: skmb.EquispacedDiscretizer(), partial(kbins, "uniform")),
     "Quantile": (lambda _: skmb.QuantileDiscretizer(), partial(kbins, "quantile")),
     "MDLP": (lambda _: skmb.MDLPDiscretizer(), tree_for_each_column),
@@ -105,7 +114,7 @@ def measure(task: Task, names: list[str], scored: bool, cap: float) -> list[dict
             peers[peer] = peer(task)
         row = {"table": task.name, "estimator": name, "target": task.kind}
         row |= {"rows": len(task.y), "columns": width, "peer": peers[peer]}
-        signal.setitimer(signal.ITIMER_PROF, cap)
+        signal.setitimer(signal.ITIMER_REAL, cap)
         try:
             row |= _figures(make(width), task, everything)
         except TimeoutError:
@@ -113,7 +122,7 @@ def measure(task: Task, names: list[str], scored: bool, cap: float) -> list[dict
         except Exception as error:
             row["failure"] = f"{type(error).__name__}: {error}"
         finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.setitimer(signal.ITIMER_REAL, 0)
         found.append(row)
     return found
 
@@ -125,7 +134,7 @@ def _figures(estimator, task: Task, everything: float) -> dict:
     if hasattr(estimator, "get_support"):
         found["kept"] = estimator.get_support().sum()
         if not np.isnan(everything):
-            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.setitimer(signal.ITIMER_REAL, 0)
             _, X, y = task.take(split(task)[0])
             found["score"] = score(task, clone(estimator).fit(X, y).get_support(True))
             found["loss"] = everything - found["score"]
@@ -187,7 +196,7 @@ def main() -> None:
     if parser.parse_args().quick:
         parser.set_defaults(tables=30, estimators=["IAMB", "time=None"])
     options = parser.parse_args()
-    signal.signal(signal.SIGPROF, _give_up)
+    signal.signal(signal.SIGALRM, _give_up)
 
     names, rows, fixed = options.estimators, [], []
     for task in draw(options.seed, 3):  # to load the kernels
