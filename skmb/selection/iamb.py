@@ -217,7 +217,8 @@ class IAMB(GrowShrinkSelector):
             array, see :doc:`/guide/dask`.
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
             Labels or numbers, with no missing values; or survival times, as a
-            structured array of a boolean event and a time. See :doc:`/guide/designs`.
+            structured array of a boolean event and a time, or an event, an entry and
+            an exit. See :doc:`/guide/amounts` and :doc:`/guide/designs`.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row, whose meaning `weight_type` gives.
         groups : array-like of shape (n_samples,), default=None
