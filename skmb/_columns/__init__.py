@@ -34,6 +34,7 @@ from skmb._columns._targets import (
     check_labels_repeat,
     check_targets,
 )
+from skmb._columns._typical import Typical
 from skmb._columns._unparsed import warn_of_unparsed
 from skmb._columns._validation import (
     MAX_DISCRETE_VALUES,
@@ -74,6 +75,7 @@ __all__ = [
     "Study",
     "SurvivalTable",
     "Table",
+    "Typical",
     "WeightSums",
     "check_features",
     "check_frame",

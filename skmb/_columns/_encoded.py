@@ -10,6 +10,7 @@ from skmb._columns._codes import Codes
 from skmb._columns._study import Study
 from skmb._columns._sums import map_level_sums
 from skmb._columns._table import Table
+from skmb._columns._typical import Typical
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,13 @@ class Columns(Codes):
         there = ~np.isnan(values)
         distinct, ranks = np.unique(values[there], return_inverse=True)
         return distinct, np.bincount(ranks, self.row_weights[there])
+
+    def typical(self, feature: int) -> Typical:
+        def cells(rows: np.ndarray) -> list[Any]:
+            return pd.Series(self.table._values(feature)[rows]).tolist()
+
+        coded = self.codes(feature), self.values(feature), self.row_weights
+        return Typical.of(*coded, self.n_levels[feature], cells)
 
     def moments(self, feature: int) -> tuple[float, float]:
         """Return the mean of the `values`, and their deviation with it for NaN."""

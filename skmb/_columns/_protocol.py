@@ -7,6 +7,7 @@ import pandas as pd
 
 from skmb._columns._study import Study
 from skmb._columns._table import Table
+from skmb._columns._typical import Typical
 
 
 class ColumnSet(Protocol):
@@ -32,6 +33,8 @@ class ColumnSet(Protocol):
     def point_masses(self) -> np.ndarray: ...
 
     def tally(self, feature: int) -> tuple[np.ndarray, np.ndarray]: ...
+
+    def typical(self, feature: int) -> Typical: ...
 
     def moments(self, feature: int) -> tuple[float, float]: ...
 

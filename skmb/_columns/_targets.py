@@ -56,7 +56,8 @@ def check_targets(estimator: BaseEstimator, y: Any, n_rows: int) -> Table:
         warnings.warn(
             f"y's columns {target.labels} are taken as {count} targets, but look like "
             "an event and its times. If they are, pass a survival array, such as "
-            "sksurv.util.Surv.from_dataframe(event, time, y). If not, convert the "
+            "sksurv.util.Surv.from_dataframe(event, time, y), or with an entry "
+            "numpy.rec.fromarrays([event, entry, exit]). If not, convert the "
             'column of two values with astype("category").',
             InputWarning,
             stacklevel=2,
@@ -65,8 +66,8 @@ def check_targets(estimator: BaseEstimator, y: Any, n_rows: int) -> Table:
 
 
 def _looks_like_survival(target: Table) -> bool:
-    """Whether one column has two values, and one or two others could be times."""
-    if target.shape[1] > 3:
+    """Whether a frame has a column of two values, and one or two of times."""
+    if target.names is None or target.shape[1] > 3:
         return False
     columns = [*map(target.column, range(target.shape[1]))]
     if any(column.kind == "label" or column.values.min() < 0 for column in columns):

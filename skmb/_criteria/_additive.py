@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from skmb._columns import ColumnSet
+from skmb._criteria._evidence import Bits
 from skmb._criteria._regression import Regression
 from skmb._criteria._serial import Serial
 from skmb._regression import Bases, Members, Target, sample_of, targets_of
@@ -31,6 +32,7 @@ class AdditiveCriterion(Criterion):
         columns: ColumnSet,
         target: ColumnSet,
         n_threads: int = 1,
+        net: bool = True,
         interactions: bool = False,
     ) -> None:
         sample, self._interactions = sample_of(columns, target, n_threads), interactions
@@ -42,7 +44,10 @@ class AdditiveCriterion(Criterion):
             self._interactions = False
         usable = slice(-1 if self._linear else 0, None)
         self._all = [
-            model(Target(scales[usable], others if interactions else ()))
+            model(
+                Target(scales[usable], others if interactions else ()),
+                Bits(columns.n, net),
+            )
             for scales, others in targets_of(sample, members.bases)
         ]
 

@@ -34,16 +34,20 @@ class CombinedCriterion(Criterion):
     n_bins, designs = AdditiveCriterion.n_bins, AdditiveCriterion.designs
 
     def __init__(
-        self, columns: ColumnSet, target: ColumnSet, n_threads: int = 1
+        self,
+        columns: ColumnSet,
+        target: ColumnSet,
+        n_threads: int = 1,
+        net: bool = True,
     ) -> None:
-        self._columns, self._target, self._n_threads = columns, target, n_threads
+        self._columns, self._target, self._settings = columns, target, (n_threads, net)
         self._counted = columns.discrete & (not designs_of(target))
 
     @cached_property
     def _table(self) -> TableCriterion:
         factor = self.n_bins // TableCriterion.n_bins
         coarse = self._columns.merge_bins(factor), self._target.merge_bins(factor)
-        return TableCriterion(*coarse, self._n_threads)
+        return TableCriterion(*coarse, *self._settings)
 
     @cached_property
     def _unordered(self) -> np.ndarray:
@@ -51,7 +55,7 @@ class CombinedCriterion(Criterion):
 
     @cached_property
     def _model(self) -> Criterion:
-        parts = self._columns, self._target, self._n_threads
+        parts = self._columns, self._target, *self._settings
         return Remembering(AdditiveCriterion(*parts, interactions=True))
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
@@ -145,7 +149,7 @@ class CombinedCriterion(Criterion):
         # An ample table has the bits exactly, whichever test is the clearer.
         found[0, counted] = np.where(ample | (table.log_p < log_p), table.bits, bits)
         found[1, counted] = np.where(alone, table.log_p, joined)
-        return Evidence(found[0], np.where(found[0] > 0, found[1], 0))
+        return Evidence(*found)
 
 
 def _lacks_order(columns: ColumnSet) -> np.ndarray:

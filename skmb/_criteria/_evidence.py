@@ -1,6 +1,7 @@
-"""Express a deviance in bits."""
+"""The one definition of bits."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +11,15 @@ from skmb._search import Evidence
 _LEAST_BITS = 1e-11
 
 
-def evidence(deviance: np.ndarray, log_p: np.ndarray, n: float) -> Evidence:
-    """Express the deviance that features explain in `n` rows in bits."""
-    bits = deviance / (2 * n * math.log(2))
-    real = bits > _LEAST_BITS
-    return Evidence(np.where(real, bits, 0.0), np.where(real, log_p, 0.0))
+class Bits(NamedTuple):
+    """Turns the deviance that a column explains in `n` rows into bits."""
+
+    n: float
+    net: bool
+    """Whether to take off what chance gives a column of the same shape."""
+
+    def __call__(self, deviance: Any, log_p: Any, chance: Any) -> Evidence:
+        unit = 2 * self.n * math.log(2)
+        real = deviance > _LEAST_BITS * unit
+        bits = np.maximum(deviance - self.net * chance, 0) / unit
+        return Evidence(np.where(real, bits, 0.0), np.where(real, log_p, 0.0))

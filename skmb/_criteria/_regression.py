@@ -7,7 +7,7 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from skmb._criteria._evidence import evidence
+from skmb._criteria._evidence import Bits
 from skmb._regression import (
     LINE,
     PRODUCTS,
@@ -37,8 +37,10 @@ from skmb._stats import log_tail, log_tail_of_any
 _FEW = 8
 # Below this ln p, a screen leaves no doubt that is worth a closer look.
 _SURE = -50
-# The best candidate is refitted for its bits unless noise does as well this often.
-_PROMISING = 0.1
+# Below this one, a member's confidence is as good as 1.
+_CONFIDENT = -17
+# Above this ln p a score's estimate of the bits stands. A refit would pick up noise.
+_PROMISING = math.log(0.01)
 
 
 class Regression(Criterion):
@@ -49,11 +51,12 @@ class Regression(Criterion):
         sample: Sample,
         members: Members,
         target: Target,
+        bits: Bits,
         interactions: bool,
     ) -> None:
         self._sample, self._members, self._target = sample, members, target
         self._bases, self._n = members.bases, sample.columns.n
-        self._screen = Screen(sample, members.bases)
+        self._bits, self._screen = bits, Screen(sample, members.bases)
         self._grown: dict[tuple[int, ...], Model] = {}
         self._models: dict[tuple[int, ...], Model] = {}
         self._confirmed: dict[Model, dict[int, np.ndarray]] = defaultdict(dict)
@@ -84,18 +87,23 @@ class Regression(Criterion):
 
         sizes = (len(self._bases[j].components) for j in candidates.tolist())
         if len(candidates) <= _FEW and sum(sizes) <= self._n_unscreened:
-            deviances, log_p = confirmed(np.arange(len(candidates)))
+            tests = confirmed(np.arange(len(candidates)))
         else:
-            deviances, log_p = found = self._screen.scan(null, candidates)
-            if log_p.min() * self._worth > _SURE:
-                _confirm_best(found, confirmed)
-        deviances = model.attainable(deviances)
+            tests = self._screen.scan(null, candidates)
+            if tests[1].min() * self._worth > _SURE:
+                _confirm_best(tests, confirmed)
+        tests[0], log_p = model.attainable(tests[0]), tests[1]
         self._sample.expect(candidates, log_p)
-        best = ties(log_p, log_p.min())
-        if log_p.min() < math.log(_PROMISING / len(candidates)):
-            grown = self._extended(tuple(given), int(candidates[best.argmax()]))
-            deviances[best] = grown.gain_over(model)
-        return evidence(deviances, log_p, self._n)
+        # A sum of members could only pass for what the model lacks of their interaction.
+        while log_p.min() < _PROMISING and self._members.add_up_to(
+            int(candidates[log_p.argmin()]), given
+        ):
+            tests[:, log_p.argmin()] = 0
+        if log_p.min() < _PROMISING:
+            first = (best := ties(log_p, log_p.min())).argmax()
+            grown = self._extended(tuple(given), int(candidates[first]))
+            tests[:, best] = _refitted(tests[:, first], grown, model)[:, None]
+        return self._bits(*tests)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
         return self._left_out_each(members, closely=True)
@@ -106,15 +114,14 @@ class Regression(Criterion):
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         model = self.model(tuple(given))
         if group[0] in given:
-            found = self._left_out(self._refined(model), tuple(group))
-            deviance, log_p = np.array(found)[:, None]
+            tests = self._left_out(self._refined(model), tuple(group))[:, None]
         elif model.is_exact:
-            deviance, log_p = np.zeros((2, 1))
+            tests = np.zeros((3, 1))
         else:
             joint = Candidate.joint([self._bases[feature] for feature in group])
-            deviance, log_p = confirm(self._sample, self._null(model), [joint])
-            deviance = model.attainable(deviance)
-        return evidence(deviance, log_p, self._n)
+            tests = confirm(self._sample, self._null(model), [joint])
+            tests[0] = model.attainable(tests[0])
+        return self._bits(*tests)
 
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
@@ -132,7 +139,7 @@ class Regression(Criterion):
             tested = [self._bases[j] for j in features[places].tolist()]
             exact = confirm(self._sample, self._null(reduced), tested)
             # The rest stay as far behind the last of these as the screen saw them.
-            found *= exact[1, -1] / min(found[1, best[-1]], -1e-9)
+            found[:2] *= exact[1, -1] / min(found[1, best[-1]], -1e-9)
             found[:, places] = exact
         deviances, log_p = found[0].clip(0), found[1].clip(max=0)
         if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
@@ -141,11 +148,11 @@ class Regression(Criterion):
             shares = self._screen.overlap(model, features, line)
             taken = model.wald(products)[1] * shares
             deviances, log_p = deviances + taken, log_p - taken / 2
-        return evidence(deviances, log_p, self._n)
+        return self._bits(deviances, log_p, found[2].clip(0))
 
     def _errors_of_screen(self, model: Model) -> np.ndarray:
         """Return what confirming changed of each feature's deviance and ln p."""
-        errors = np.zeros((2, len(self._sample.columns.n_levels)))
+        errors = np.zeros((3, len(self._sample.columns.n_levels)))
         if features := sorted(exact := self._confirmed[model]):
             rough = self._screen.scan(self._null(model), np.array(features))
             errors[:, features] = np.transpose([exact[j] for j in features]) - rough
@@ -166,11 +173,13 @@ class Regression(Criterion):
         pairs, n_pairs = propose_pairs(*parts, model, candidates, share)
         if not pairs:
             return None
-        terms, (deviance, log_p) = best_product(*parts, self._null(model), pairs)
+        terms, (deviance, log_p, chance) = best_product(
+            *parts, self._null(model), pairs
+        )
         # All pairs together get the weight that products have in all candidates' tests.
         n_tests = n_pairs / len(candidates) / self._product_weight
         corrected = np.minimum(log_p + math.log(n_tests), 0)
-        found = evidence(model.attainable(deviance), corrected, self._n)
+        found = self._bits(model.attainable(deviance), corrected, chance)
         adopt = partial(self._members.pairs.update, {terms.features: terms})
         return Pair((min(terms.features), max(terms.features)), found, adopt)
 
@@ -219,27 +228,28 @@ class Regression(Criterion):
     def _left_out_each(self, members: Sequence[int], closely: bool) -> Evidence:
         """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self.model(tuple(members)))
-        deviances, log_p = _wald_tests(model, members, self._worth)
+        deviances, log_p, _ = tests = _wald_tests(model, members, self._worth)
         few = len(members) * model.n_outputs <= _FEW
         wanted = closely & (few | model.outruns_wald(deviances))
-        wanted |= (log_p > _SURE / 3) & (self._worth < 1)
+        # Under a design, Wald's p is only a bound, which would lower a confidence.
+        wanted |= (log_p > _CONFIDENT) & (self._worth < 1)
         rough = np.ones(len(members), bool)
         while True:
             weakest = log_p.round(9).argmax()
             wanted[weakest] |= log_p[weakest] > _SURE
             if not (wanted := wanted & rough).any():
-                return evidence(deviances, log_p, self._n)
+                return self._bits(*tests)
             groups = [(members[i],) for i in np.flatnonzero(wanted).tolist()]
             found = self._sample.each(partial(self._left_out, model), groups)
-            deviances[wanted], log_p[wanted] = np.transpose(found)
+            tests[:, wanted] = np.transpose(found)
             rough &= ~wanted
 
-    def _refit_without(self, model: Model, group: Sequence[int]) -> tuple[float, float]:
-        """Return the deviance and ln p of some members as one, given the others."""
+    def _refit_without(self, model: Model, group: Sequence[int]) -> np.ndarray:
+        """Return the `p_values` of some members as one, given the others."""
         reduced = self._without(model, set(group))
         self._models.setdefault(tuple(reduced.factors), reduced)
         if reduced.is_exact:
-            return 0.0, 0.0
+            return np.zeros(3)
 
         # As for a candidate, the others are taken out of a factor before it multiplies.
         # Else a near copy would stay for what the model lacks of their own products.
@@ -255,18 +265,26 @@ class Regression(Criterion):
             if self._interactions and len(terms.features) > 1
             if not terms.features.isdisjoint(group)
         ]
-        log_p = confirm(self._sample, self._null(reduced), candidates)[1]
+        tests = confirm(self._sample, self._null(reduced), candidates)
         # A product in the model was the best of those with all the other members.
         share = self._product_weight / max(len(reduced.factors), 1)
-        weights = np.append(1, np.full(len(log_p) - 1, share))
+        weights = np.append(1, np.full(len(candidates) - 1, share))
+        test = tests[:, (tests[1] - np.log(weights)).argmin()]
+        test[:2] = reduced.attainable(test[0]), log_tail_of_any(tests[1], weights)
+        if test[1] >= _PROMISING:
+            return test
         if lacking := [terms for terms in reduced.terms if terms not in model.terms]:
             model = model.with_terms(lacking).fit(self._sample)
-        return model.gain_over(reduced), float(log_tail_of_any(log_p, weights))
+        return _refitted(test, model, reduced)
 
 
-def _wald_tests(
-    model: Model, members: Sequence[int], worth: float
-) -> tuple[np.ndarray, np.ndarray]:
+def _refitted(test: np.ndarray, model: Model, reduced: Model) -> np.ndarray:
+    """Replace a score's estimate of what `model` gains by the gain itself."""
+    deviance, dof = model.gain_over(reduced)
+    return np.array([deviance, test[1], max(dof, test[2])])
+
+
+def _wald_tests(model: Model, members: Sequence[int], worth: float) -> np.ndarray:
     """Test each member's line and all its terms, in each outcome."""
     places = [model.places_of({member}) for member in members]
     dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
@@ -278,7 +296,7 @@ def _wald_tests(
         line = (component_weights() if each is model else other_weights())[LINE]
         weights += [each.outcome.weight * line, each.outcome.weight * (1 - line)]
     joined = log_tail_of_any(np.concatenate(log_p), np.array(weights)[:, None])
-    return np.max(deviances, axis=0), joined
+    return np.array([np.max(deviances, axis=0), joined, dof[1]])
 
 
 def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from skmb._criteria._evidence import evidence
+from skmb._criteria._evidence import Bits
 from skmb._criteria._regression import Regression
 from skmb._regression import (
     CURVE,
@@ -27,26 +27,30 @@ _CELLS_A_PASS = 2**18
 class Serial(Criterion):
     """Tests every candidate row by row, since a filter knows no bins."""
 
-    def __init__(self, sample: Sample, members: Members, target: Target) -> None:
-        self._sample, self._members = sample, members
+    def __init__(
+        self, sample: Sample, members: Members, target: Target, bits: Bits
+    ) -> None:
+        self._sample, self._members, self._bits = sample, members, bits
         empty = [Target((scale,)).empty(sample) for scale in target.scales]
         self._candidate = cache(self._with_values)
         cyclic = [*map(self._candidate, sample.some(cyclic_features))]
         scale, calendar = sample.some(read_series, empty, cyclic)
-        self._plain = Regression(sample, members, Target((scale,)), interactions=False)
+        self._plain = Regression(
+            sample, members, Target((scale,)), bits, interactions=False
+        )
         self._innovations = lru_cache(4)(
             lambda model: sample.some(Innovations, model, calendar)
         )
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
-        model, found = self._plain.model(tuple(given)), np.zeros((2, len(candidates)))
+        model, found = self._plain.model(tuple(given)), np.zeros((3, len(candidates)))
         tested = [*map(self._candidate, candidates.tolist())]
         places = np.flatnonzero([bool(each.terms) for each in tested])
         step = max(_CELLS_A_PASS // self._sample.columns.table.shape[0], 1)
         for start in range(0, 0 if model.is_exact else len(places), step):
             some = places[start : start + step]
             found[:, some] = self._innovations(model).test([tested[i] for i in some])
-        return evidence(model.attainable(found[0]), found[1], self._sample.n)
+        return self._bits(model.attainable(found[0]), *found[1:])
 
     def _with_values(self, feature: int) -> Candidate:
         """A slow series moves by less than a bin, so its line is its exact values."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skmb._columns import Study, Table
+from skmb._columns import Study, Table, Typical
 from skmb._dask._partitions import Partitions
 from skmb._dask._quantiles import QuantileCuts, agree_on_bins, level_coder
 from skmb._dask._shards import Encoder, Shard, Shards
@@ -78,6 +78,27 @@ class PartitionedColumns:
         )
         return values, np.bincount(places, summary.tally.weights)
 
+    def typical(self, feature: int) -> Typical:
+        summary, n_levels = self.summaries[feature], self.n_levels[feature]
+        labels, codes = summary.tally.values, np.arange(len(summary.tally.values))
+        values = (
+            floats(summary.tallied, summary.origin) if self.ordered[feature] else codes
+        )
+        if not self.discrete[feature]:
+            codes = self.bins[feature].codes(summary.tallied)
+        if summary.kind == "time":
+            labels = _as_times(labels, self.table.series(feature).dtype)
+        # One more row stands for all that are missing.
+        rows = slice(len(codes) + self.has_missing[feature])
+        cells = [*pd.Series(labels).tolist(), np.nan]
+        return Typical.of(
+            np.append(codes, n_levels - 1)[rows],
+            np.append(values, np.nan)[rows],
+            np.append(summary.tally.weights, summary.n_missing)[rows],
+            n_levels,
+            lambda places: [cells[i] for i in places],
+        )
+
     def moments(self, feature: int) -> tuple[float, float]:
         summary = self.summaries[feature]
         return summary.mean, summary.spread * np.sqrt(1 - summary.n_missing / self.n)
@@ -86,6 +107,12 @@ class PartitionedColumns:
         more = np.where(self.discrete, 1, factor).astype(np.uint8)
         n_levels = (self.n_levels - 1) // more + 1
         return replace(self, n_levels=n_levels, divisors=self.divisors * more)
+
+
+def _as_times(ticks: np.ndarray, dtype: Any) -> Any:
+    """Undo the reading of dates and durations, where their dtype tells the unit."""
+    plain = isinstance(dtype, pd.DatetimeTZDtype | np.dtype) and dtype.kind in "mM"
+    return pd.Series(ticks).astype(dtype) if plain else ticks
 
 
 def _discount(study: Study, shard: Shard) -> Shard:

@@ -1,6 +1,7 @@
 """Test a few candidates, with the members taken out of them row by row."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Residuals(Terms):
 
 
 def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarray:
-    """Return each candidate's deviance and ln p."""
+    """Return the candidates' `p_values`."""
     # The work on a batch grows as the square of its terms.
     ends = np.cumsum([len(each.components) for each in candidates]) // TERMS_A_BATCH
     batches = [
@@ -84,7 +85,7 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
     model = null.model
     terms = tuple(each for candidate in candidates for each in candidate.terms)
     if not terms:
-        return np.zeros((2, len(candidates)))
+        return np.zeros((3, len(candidates)))
     components = np.concatenate([each.components for each in candidates])
     sizes = [len(each.components) for each in candidates]
     owners = np.repeat(np.arange(len(candidates)), sizes)
@@ -103,22 +104,25 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
     same = owners[:, None] == owners
     whitener = gram_schmidt(basis @ left @ basis.T * same, floors[order])
     if not (kept := whitener.any(axis=1)).any():
-        return np.zeros((2, len(candidates)))
+        return np.zeros((3, len(candidates)))
     x = Residuals(model, terms, whitener[kept] @ basis * np.sqrt(model.n), slopes)
 
     if sample.target.study.groups is None:
         scores, sums, expected, covariance, powers = sample.total(_sums, null, x)
         variances = null.variances(sums, expected)
+        excess: Any = null.excess
         own = cumulant_ratios(powers, model.n)
         ratios = own[..., None, None] * null.ratios[:, None]
     else:
         scores, variances, covariance, ratios = sample.some(scores_over_groups, null, x)
+        excess = np.maximum(variances[:, 0].sum(axis=1) / null.squares[0].sum(), 1)
+        excess *= null.excess
     model.outcome.correct_variances(sample, model, x, variances, covariance)
     deviations = np.sqrt(covariance.diagonal(0, 1, 2) + 1e-300)
     correlation = covariance / deviations[:, None] / deviations[..., None]
     decorrelation = gram_schmidt(correlation * same[kept][:, kept], null.collinear)
     labels = owners[kept], components[order][kept]
-    found = Scores(*labels, scores, variances, ratios, decorrelation)
+    found = Scores(*labels, scores, variances, ratios, excess, decorrelation)
     return p_values(null, found, len(candidates))
 
 

@@ -136,7 +136,9 @@ def scores_over_groups(null: Null, left: Terms, part: Part) -> tuple[np.ndarray,
     ratios += (1 - share) * of_rows * null.ratios[:, None]
 
     covariances = []
-    dispersions = null.variances(rows.expected, rows.expected) / (rows.expected + 1e-300)
+    dispersions = null.variances(rows.expected, rows.expected) / (
+        rows.expected + 1e-300
+    )
     for j in range(null.n_outcomes):
         a_row = (dispersions[j] * (1 - random.rho[j, :, 0])) @ rows.variances[j]
         between = means * random.variances[j].sum(axis=0) @ means.T

@@ -17,11 +17,14 @@ class LeastSquares(Model):
     least_dispersion = 0.0
 
     def fit(self, sample: Sample) -> Self:
-        first, others = self._solved(sample), []
+        first, others = self._solved(sample), list[Self]()
         # Outcomes that shared a Gram matrix go on sharing it.
         grams = {self.gram: first.gram}
         for each in self.others:
-            gram, outcome = grams.get(each.gram, each.gram), each.outcome.given(first)
+            gram, outcome = (
+                grams.get(each.gram, each.gram),
+                each.outcome.given([first, *others][-1]),
+            )
             others.append(first.replace(outcome=outcome, gram=gram)._solved(sample))
             grams[each.gram] = others[-1].gram
         return first.replace(others=tuple(others))

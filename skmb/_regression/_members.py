@@ -1,18 +1,23 @@
 """The terms through which a member enters a model."""
 
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from skmb._regression._bases import CURVE, LEVELS, LINE, Bases
+from skmb._regression._design import Design
 from skmb._regression._sample import Part, Sample
-from skmb._regression._terms import Cells, Tabulated, Terms, Values
+from skmb._regression._terms import Cells, Intercept, Tabulated, Terms, Values
 from skmb._stats import LEAST_ROWS, gram_schmidt, normal_quantiles
 
 # A continuous member is rounded to about this many cells, which keeps its terms tables.
 _N_CELLS = 1024
 # Values that agree less with their normal scores are ruled by outliers.
 _LEAST_AGREEMENT = 0.9
+# A sum is exact if it leaves no more than this share of a column's squares.
+_EXACT = 1e-10
 
 
 class Member(NamedTuple):
@@ -36,6 +41,8 @@ class Members:
     def __init__(self, sample: Sample, bases: Bases, linear: bool) -> None:
         self._sample, self.bases, self.linear = sample, bases, linear
         self._made: dict[int, Member] = {}
+        self._intercept, self._number = Intercept(), cache(self._number_of)
+        self.typical = cache(sample.columns.typical)
         self.pairs: dict[frozenset[int], Terms] = {}
         """The products by which pairs have entered. They come with their members."""
 
@@ -43,6 +50,23 @@ class Members:
         if feature not in self._made:
             self._made[feature] = self._make(feature)
         return self._made[feature]
+
+    def add_up_to(self, feature: int, given: Sequence[int]) -> bool:
+        """Whether a feature's values are a weighted sum of those of several `given`."""
+        if self.linear or len(given) < 2 or not (own := self._number(feature)):
+            return False
+        terms = self._intercept, *filter(None, map(self._number, given)), own
+        gram = self._sample.total(_products, terms)
+        return not gram_schmidt(gram, _EXACT * gram.diagonal())[-1].any()
+
+    def _number_of(self, feature: int) -> Terms | None:
+        columns = self._sample.columns
+        if not columns.discrete[feature]:
+            return self[feature].values
+        if not columns.ordered[feature] or columns.constant[feature]:
+            return None
+        values = np.nan_to_num(self.typical(feature).means)
+        return Tabulated(Cells(feature), values[None] / (np.abs(values).max() or 1))
 
     def _make(self, feature: int) -> Member:
         columns, (terms, components) = self._sample.columns, self.bases[feature]
@@ -101,6 +125,11 @@ class Members:
         agrees = gram[1, 2] > _LEAST_AGREEMENT * np.sqrt(gram[2, 2])
         factor = Tabulated(cells, line[None]) if agrees else first
         return Member([first], exact, _nonempty(rest), rest[-1], factor)
+
+
+def _products(terms: tuple[Terms, ...], part: Part) -> np.ndarray:
+    design = Design(terms, part)
+    return design.products(design, part.weights)
 
 
 def _nonempty(blocks: list[Tabulated]) -> tuple[Tabulated, ...]:

@@ -40,8 +40,8 @@ class Outcome(ABC):
     @abstractmethod
     def _read(self, part: Part) -> Likelihood: ...
 
-    def given(self, first: "Model") -> "Outcome":
-        """Return this outcome beside the model of the target's first."""
+    def given(self, before: "Model") -> "Outcome":
+        """Return this outcome beside the model of the one before it."""
         return self
 
     def correct_variances(
@@ -69,7 +69,7 @@ class Model(ABC):
     gram: Gram
     """A fit adds the products of new terms."""
     others: tuple["Model", ...] = ()
-    """Those of the target's other outcomes. A fit gives them the same terms."""
+    """Those of a quantity's other outcomes. A fit gives them the same terms."""
     state: Hashable = None
     """Equal for models whose predictors are."""
     loss: float = np.nan
@@ -182,7 +182,7 @@ class Model(ABC):
     def without(self, features: set[int]) -> Self:
         """Return the model of the other members, still to be fitted."""
         places = self.places_of(features)
-        owners = dict.fromkeys(each.gram for each in (self, *self.others))
+        owners = {self.gram, *(each.gram for each in self.others)}
         grams = {gram: gram.without(places) for gram in owners}
         # The start is the nearest predictor: from afar, Newton overshoots rare levels.
         products = np.delete(self.coefficients @ self.gram.products, places, axis=1)
@@ -209,11 +209,15 @@ class Model(ABC):
         rises = [(self.curvatures @ each**2).sum() / 2 for each in (along, effects)]
         return self.deviance_to(self.loss + np.array(rises))
 
-    def gain_over(self, reduced: "Model") -> float:
-        """Return the most deviance that the further members explain of any outcome."""
-        gains = [self.deviance_to(reduced.loss)]
+    def gain_over(self, reduced: "Model") -> tuple[float, float]:
+        """Return the most deviance that the further members explain of any outcome.
+
+        Their degrees of freedom follow.
+        """
+        dof = (self.gram.rank - reduced.gram.rank) * max(self.n_outputs - 1, 1)
+        gains = [(self.deviance_to(reduced.loss), dof)]
         # The spread is that of a model's own residuals, so two losses do not compare.
         if others := self.tested[1:]:
             places = self.places_of(self.factors.keys() - reduced.factors.keys())
-            gains += [each.wald(places)[1] for each in others]
+            gains += [(each.wald(places)[1], len(places)) for each in others]
         return max(gains)

@@ -82,6 +82,8 @@ class Null:
     """Their `cumulant_ratios`."""
     decorrelation: np.ndarray
     """Makes the outputs' z-scores independent. It has a row for each that is left."""
+    excess: float
+    """What the weights multiply the variance of a typical score by."""
     linear: bool
     follows_y: bool
     """Whether a row's variance may depend on its own y: by its weight, or its time."""
@@ -114,6 +116,7 @@ class Null:
             powers[0] / np.array(left)[:, None],
             cumulant_ratios(powers, model.n),
             decorrelation[decorrelation.any(axis=1)],
+            effect / model.n,
             linear,
             study.importance or study.survival,
         )

@@ -21,8 +21,6 @@ def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> b
 
     That is the first canonical correlation of the column's line with y's indicators.
     """
-    if not _may_be_codes(sample.target.cells(column).drop_duplicates()):
-        return True
     there = sizes > 0
     z, roots = normal_scores(sizes[there]), np.sqrt(sizes[there])
     powers = np.vander(z, 1 + (len(z) + 1) // _VALUES_A_BEND, increasing=True).T * roots
@@ -48,8 +46,9 @@ def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> b
     return bool(along - random >= _LEAST_LEAD * (best - random))
 
 
-def _may_be_codes(values: pd.Series) -> bool:
+def may_be_codes(cells: pd.Series) -> bool:
     """Codes count from about 0 with few gaps, as years and amounts do not."""
+    values = cells.drop_duplicates()
     if infer_dtype(values) not in ("integer", "floating", "mixed-integer-float"):
         return False
     return bool((values % 1 == 0).all() and values.abs().max() <= 2 * len(values))

@@ -10,7 +10,7 @@ from skmb._regression._gram import Gram
 from skmb._regression._least_squares import LeastSquares
 from skmb._regression._model import Model, Outcome
 from skmb._regression._null import COLLINEAR
-from skmb._regression._order import has_order
+from skmb._regression._order import has_order, may_be_codes
 from skmb._regression._penalized import Penalized
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Terms, WeightCurve
@@ -31,31 +31,34 @@ _MASS_SHARE, _MASS_LEAD = 0.2, 2
 _STUDENT = 8
 # Of each outcome after the level. Most columns that change anything change the level.
 _WEIGHT = 0.05
+# A rate's deviation goes as a power of its exposure from -1/2 to 0. Columns that bear on
+# both can move that, so the range is wider.
+_POWERS = -1, 0.5
 
 
 class Target(NamedTuple):
     scales: tuple[Outcome, ...]
     """Its first outcome on each scale that may suit it, with y's own last."""
     others: tuple[Outcome, ...] = ()
+    has_exposure: bool = False
+    """Whether those are fitted on the rows' weights too."""
 
     def empty(self, sample: Sample) -> Model:
         """Return the fitted model of all outcomes, with no members."""
         first = self.scales[0].fitted_by.empty(self.scales[0])
-        shared = (
-            Gram.empty() if (exposed := sample.target.study.importance) else first.gram
-        )
+        # Outcomes with the same rows and terms share a Gram matrix.
+        of_all_rows, of_size = first.gram, Gram.empty()
+        if self.has_exposure:
+            # All have one design, in which the first outcome leaves the weights out.
+            first = first.with_terms([WeightCurve()]).fit(sample)
+            first = first.replace(gram=first.gram.ignoring(1))
         others = tuple(
             first.replace(
-                outcome=each, gram=Gram.empty() if each.has_own_rows else shared
+                outcome=each, gram=of_size if each.has_own_rows else of_all_rows
             )
             for each in self.others
         )
-        if not (others and exposed):
-            return first.replace(others=others).fit(sample)
-        # A weight may be an exposure, and a short one makes a rate wild and often 0. So
-        # all outcomes but the first are fitted on the weight too.
-        model = first.with_terms([WeightCurve()]).fit(sample)
-        return model.replace(gram=model.gram.ignoring(1), others=others).fit(sample)
+        return first.replace(others=others).fit(sample)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,24 +125,37 @@ class _Level(Outcome):
         return Gaussian(self.rows(part), part.weights)
 
 
+class _Bend(_Level):
+    """Whether y's value is a middle one or an outer one, in case they are classes."""
+
+    weight = _WEIGHT
+
+
 @dataclass(frozen=True, eq=False)
 class _Spread(Outcome):
-    """The level's squared residuals, bounded as in the score for the scale of a t."""
+    """The squared residuals of the outcome before, bounded as in the score of a t."""
 
     fitted_by, weight = LeastSquares, _WEIGHT
-    level: Model | None = None
+    before: Model | None = None
 
-    def given(self, first: Model) -> Outcome:
-        return replace(self, level=first)
+    def given(self, before: Model) -> Outcome:
+        return replace(self, before=before)
 
     def likelihood(self, part: Part) -> Likelihood:
         return part.keep_latest("spread", self, lambda: self._read(part))
 
     def _read(self, part: Part) -> Likelihood:
-        assert self.level is not None
-        errors = self.level.derivatives(part).residuals[0] / part.weights
-        squares = errors**2 * (self.level.n / (2 * self.level.loss + 1e-300))
-        return Gaussian(squares / (1 + squares / _STUDENT), part.weights)
+        assert self.before is not None
+        _, (residuals,), (weights,) = self.before.derivatives(part)
+        squares = (residuals / part.weights) ** 2
+        variance = 2 * self.before.loss / self.before.n + 1e-300
+        # Of an exact fit, only rounding is left.
+        squares *= not self.before.is_exact
+        return Gaussian(squares / (variance + squares / _STUDENT), weights)
+
+
+class _SpreadOfSize(_Spread):
+    has_own_rows = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,17 +193,18 @@ def targets_of(sample: Sample, bases: Bases) -> list[Target]:
     if target.study.survival:
         return [Target((_Hazard(),))]
     varying = np.flatnonzero(~target.constant).tolist()
-    return [_classes(sample, bases, j) or _quantity(sample, j) for j in varying]
+    return [_target(sample, bases, column) for column in varying]
 
 
-def _classes(sample: Sample, bases: Bases, column: int) -> Target | None:
+def _target(sample: Sample, bases: Bases, column: int) -> Target:
     """Return the column as classes, unless it has an order that means something."""
     if not sample.target.discrete[column]:
-        return None
+        return _quantity(sample, column)
     counts, sizes = sample.total(_level_sizes, column)
-    may_be_ordered = sample.target.ordered[column] and np.count_nonzero(counts) > 2
-    if may_be_ordered and has_order(sample, bases, column, sizes):
-        return None
+    if sample.target.ordered[column] and np.count_nonzero(counts) > 2:
+        coded = may_be_codes(sample.target.cells(column))
+        if not coded or has_order(sample, bases, column, sizes):
+            return _quantity(sample, column, coded)
     pooled = _pooled(counts)
     return Target((_Classes(column, pooled, np.bincount(pooled, sizes)),))
 
@@ -206,24 +223,44 @@ def _pooled(sizes: np.ndarray) -> np.ndarray:
     return np.maximum(order.argsort() - (len(sizes) - n_own - pooled), 0)
 
 
-def _quantity(sample: Sample, column: int) -> Target:
+def _quantity(sample: Sample, column: int, coded: bool = False) -> Target:
     values, sizes = sample.target.tally(column)
     # Effects may add up in the ranks of y or in its values.
-    scales = tuple(
+    ranks, own = (
         _standardized(sample, _Level(column, values, scores), sizes)
         for scores in (normal_scores(sizes), values)
     )
+    exposed = sample.target.study.importance and _are_exposures(sample, own)
     top = sizes.argmax()
     rest = np.delete(sizes, top)
-    is_mass = sizes[top] >= max(
-        _MASS_SHARE * sizes.sum(), _MASS_LEAD * rest.max(initial=0)
-    )
-    if not is_mass or rest.sum() < LEAST_ROWS or len(rest) < 2:
-        return Target(scales, (_Spread(),))
-    mass = column, values[top]
-    # If weights are exposures, they change the ranks of rates, but not their mean.
-    scales = scales[-1:] if sample.target.study.importance else scales
-    return Target(scales, (_Spread(), _Zero(*mass), _Size(*mass)))
+    least = max(_MASS_SHARE * sizes.sum(), _MASS_LEAD * rest.max(initial=0))
+    if sizes[top] >= least and rest.sum() >= LEAST_ROWS and len(rest) > 1:
+        mass = column, values[top]
+        # Exposures change the ranks of rates, but not their mean.
+        scales = (own,) if exposed else (ranks, own)
+        return Target(scales, (_Zero(*mass), _Size(*mass), _SpreadOfSize()), exposed)
+    if not coded:
+        return Target((ranks, own), (_Spread(),), exposed)
+    z = ranks.scores
+    bend = z * z - np.polyval(np.polyfit(z, z * z, 1, w=np.sqrt(sizes)), z)
+    return Target((ranks, own), (_Spread(), _Bend(column, values, bend)), exposed)
+
+
+def _are_exposures(sample: Sample, level: _Level) -> bool:
+    """Whether y scatters as a power of the weights that exposures could cause.
+
+    A short exposure makes a rate wild and often 0, which is no trait of its columns.
+    """
+    totals, logs = sample.total(_tilted_logs, level)
+    scatter, least, most = logs / totals
+    return bool(least <= scatter <= most)
+
+
+def _tilted_logs(level: _Level, part: Part) -> np.ndarray:
+    """Sum the log weights times y's deviations, and times each of `_POWERS`."""
+    weights = part.weights
+    tilts = np.array([np.abs(level.rows(part)), *(weights**power for power in _POWERS)])
+    return np.array([weights, weights * np.log(weights)]) @ tilts.T
 
 
 def _standardized(sample: Sample, level: _Level, sizes: np.ndarray) -> _Level:

@@ -40,7 +40,7 @@ def propose_pairs(
 def best_product(
     sample: Sample, bases: Bases, null: Null, pairs: list[tuple[int, int]]
 ) -> tuple[Product, np.ndarray]:
-    """Return the products of the best pair's terms, with their deviance and ln p.
+    """Return the products of the best pair's terms, with their `p_values`.
 
     The members are taken out of each factor for the test. Otherwise near copies of two
     members would pass for whatever the model lacks of those two's interaction.

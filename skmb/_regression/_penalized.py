@@ -71,7 +71,8 @@ class Penalized(Model):
 
     def attainable(self, deviances: np.ndarray) -> np.ndarray:
         # A score knows no bound, but a refit can gain no more than is left.
-        return -2 * self.loss * np.expm1(-deviances / (2 * self.loss))
+        left = 2 * abs(self.loss) + 1e-9
+        return -left * np.expm1(-deviances / left)
 
 
 def _steps_a_hessian(sample: Sample, q: int, d: int) -> int:

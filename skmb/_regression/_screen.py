@@ -43,13 +43,14 @@ class Screen:
     def scan(
         self, null: Null, features: np.ndarray, gone: np.ndarray | None = None
     ) -> np.ndarray:
-        """Return the deviance and ln p of each of the sorted `features`.
+        """Return the `p_values` of each of the sorted `features`.
 
         With `gone`, about as if the model lacked its terms at those places.
         """
         if null is not self._null:
             # The last scan's sums are let go first, which halves the peak.
-            self._null, self._inflations, self._scores = null, *np.empty((2, 0, 0))
+            self._null = null
+            self._inflations = self._scores = np.empty((0, 0))
             self._take_members_out(null, self._sum(null))
         starts = range(0, len(features), _AT_ONCE)
         chunks = (features[start : start + _AT_ONCE] for start in starts)
@@ -120,7 +121,7 @@ class Screen:
                 described = at[own[0]], batch.components[own], batch.ratios[:, *own].T
                 pieces.append((*described, scores[kept], terms[kept]))
         if not pieces:
-            return np.zeros((2, len(features)))
+            return np.zeros((3, len(features)))
         joined = map(np.concatenate, zip(*pieces, strict=True))
         owners, components, ratios, scores, terms = joined
 
@@ -134,13 +135,21 @@ class Screen:
             inflations[:, outcomes] * self._expected, self._expected
         )
         # Moulton's factor allows for groups.
-        variances *= 1 + self._intraclass[features[owners], None, None] * self._excess
+        moulton = 1 + self._intraclass[features[owners], None, None] * self._excess
+        variances *= moulton
         ratios = ratios.T[..., None, None] * null.ratios[:, None]
         if back:
             variances = variances[:, : null.n_outcomes] * back.dispersions
             ratios = ratios[:, :, : null.n_outcomes]
         scores = scores.reshape(variances.shape)
-        found = Scores(owners, components, scores, variances, ratios)
+        found = Scores(
+            owners,
+            components,
+            scores,
+            variances,
+            ratios,
+            null.excess * moulton[:, 0, 0],
+        )
         return p_values(null, found, len(features))
 
     def _put_back(

@@ -104,8 +104,8 @@ class Innovations:
         self._residuals = [orthonormal(project_out(filtered, b)) for b in self._given]
 
     def test(self, candidates: list[Candidate]) -> np.ndarray:
-        """Return each candidate's deviance and ln p."""
-        found = np.zeros((2, len(candidates)))
+        """Return the candidates' `p_values`."""
+        found = np.zeros((3, len(candidates)))
         terms = [
             np.vstack([each.evaluate(self._part) for each in own.terms])
             for own in candidates
@@ -118,7 +118,8 @@ class Innovations:
             components = [candidates[i].components for i in own]
             found[:, own] = self._now([terms[i] for i in own], components, calendar)
         deviances, log_p = self._lagged(lines)
-        found[0] = np.where(log_p < found[1], deviances, found[0])
+        lagged = log_p < found[1]
+        found[0, lagged], found[2, lagged] = deviances[lagged], 1
         weights = np.array([[1 - _LAGGED], [_LAGGED]])
         found[1] = log_tail_of_any(np.array([found[1], log_p]), weights)
         return found
@@ -137,7 +138,7 @@ class Innovations:
         kept = x.any(axis=1)
         x, r = x[kept] * np.sqrt(n), self._residuals[calendar] * np.sqrt(n)
         if not len(x) or not len(r):
-            return np.zeros((2, len(terms)))
+            return np.zeros((3, len(terms)))
 
         free = max(n - len(given), 1)
         # Calm and wild times may coincide, so the scores' own squares count too, as far
@@ -162,8 +163,8 @@ class Innovations:
             variances=np.full_like(found.variances, n * n / free),
             ratios=np.zeros_like(found.ratios),
         )
-        deviances = p_values(noise, plain, len(terms))[0]
-        return np.array([deviances, p_values(noise, found, len(terms))[1]])
+        deviances, _, chances = p_values(noise, plain, len(terms))
+        return np.array([deviances, p_values(noise, found, len(terms))[1], chances])
 
     def _lagged(self, lines: np.ndarray) -> np.ndarray:
         """Test for columns that say something about y only by way of other times.

@@ -22,6 +22,8 @@ class Scores(NamedTuple):
     """The diagonal of V, likewise."""
     ratios: np.ndarray
     """κ₃/κ₂ and κ₄/κ₂ of each score, along the first axis."""
+    excess: np.ndarray | float = 1.0
+    """What weights and groups multiply V by, for each term."""
     decorrelation: np.ndarray | None = None
     """By outcome, makes the z-scores of a candidate's terms independent if need be."""
 
@@ -38,7 +40,7 @@ class Noise(NamedTuple):
 
 
 def p_values(null: Null | Noise, found: Scores, n_candidates: int) -> np.ndarray:
-    """Return each candidate's deviance, by its best test, and its ln p."""
+    """Return each candidate's deviance by its best test, ln p and chance's deviance."""
     deviations = np.sqrt(found.variances + 1e-100)
     pooled = z = found.scores / deviations
     if several := z.shape[2] > 1:
@@ -75,7 +77,10 @@ def p_values(null: Null | Noise, found: Scores, n_candidates: int) -> np.ndarray
     best = np.arange(n_candidates), log_p.argmin(axis=1)
     # Bonferroni's rule, with the weights of the tests that exist scaled to a sum of 1.
     joined = np.minimum(log_p[best] + np.log(totals + 1e-300), 0)
-    return np.array([null.n * nats[best], joined])
+    # Bits measure the effect, and so take none of the caution of a study design.
+    excess = np.ones(n_candidates)
+    excess[found.owners[::-1]] = np.broadcast_to(found.excess, len(z))[::-1]
+    return np.array([null.n * nats[best] * excess, joined, tests[1][best] * q * excess])
 
 
 @lean_kernel

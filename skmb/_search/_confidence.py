@@ -46,7 +46,7 @@ class Prior(NamedTuple):
     def posterior(self, evidence: Evidence) -> np.ndarray:
         """Return the log odds. A feature that adds nothing at all has no chance."""
         log_factors = self.slope * z_squared(evidence.log_p) - math.log1p(self.g) / 2
-        return np.where(evidence.bits > 0, self.log_odds + log_factors, -np.inf)
+        return np.where(evidence.is_new, self.log_odds + log_factors, -np.inf)
 
 
 def shares_of_slot(

@@ -7,12 +7,13 @@ from functools import partial
 import numpy as np
 
 from skmb._search._confidence import Prior, chances_to_join, shares_of_slot, stand_ins
-from skmb._search._grow_shrink import Step, without
+from skmb._search._grow_shrink import Step, strongest_first, without
 from skmb._search._protocol import Criterion, Evidence
 from skmb._search._rules import Rules
 
 # To save time, a rival must have had this share of a member's strength when it entered.
 _RIVAL_SHARE = 0.25
+_MOST_WEIGHED = 8
 
 
 @dataclass
@@ -45,6 +46,10 @@ def explain(
     scan = partial(_scan_all, criterion, pool, n_features)
     evidence, alone = weigh(criterion, pool, members, n_features), scan([])
     dropped = without(pool, members)
+    # A scan may only estimate the bits of all but its best, so those that pass go alone.
+    passing = dropped[rules.significant(evidence.take(dropped))]
+    for j in strongest_first(passing, -evidence.log_p[passing])[1:_MOST_WEIGHED]:
+        evidence.bits[[j]], evidence.log_p[[j]] = criterion.scan(np.array([j]), members)
     reasons = _reasons(evidence, alone, dropped, members, rules, steps)
 
     # A group is one candidate, for which its first feature speaks.

@@ -15,6 +15,11 @@ class Evidence(NamedTuple):
     log_p: np.ndarray
     """Natural logs, because the p-values of strong features all underflow to 0."""
 
+    @property
+    def is_new(self) -> np.ndarray:
+        """Whether each differs at all from what it was given, if only by chance."""
+        return (self.bits > 0) | (self.log_p < 0)
+
     def take(self, places: Any) -> "Evidence":
         return Evidence(self.bits[places], self.log_p[places])
 
@@ -59,7 +64,10 @@ class Criterion(Protocol):
             for i, feature in enumerate(group)
         ]
         bits, log_p = np.concatenate(chain, axis=1)
-        return Evidence(bits.sum(keepdims=True), log_tail_of_all(log_p[bits > 0]))
+        return Evidence(
+            bits.sum(keepdims=True),
+            log_tail_of_all(log_p[Evidence(bits, log_p).is_new]),
+        )
 
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]

@@ -37,13 +37,17 @@ class Rules:
 
     def significant(self, evidence: Evidence) -> np.ndarray:
         log_alpha = 0.0 if self.alpha is None else math.log(self.alpha)
-        return (evidence.bits > 0) & (evidence.log_p <= log_alpha)
+        return evidence.is_new & (evidence.log_p <= log_alpha)
 
     def admits(self, evidence: Evidence) -> np.ndarray:
-        return self.significant(evidence) & (evidence.bits > self.eps_g)
+        return self._exceeds(evidence, self.eps_g)
 
     def retains(self, evidence: Evidence) -> np.ndarray:
-        return self.significant(evidence) & (evidence.bits > self.eps_s)
+        return self._exceeds(evidence, self.eps_s)
+
+    def _exceeds(self, evidence: Evidence, eps: float) -> np.ndarray:
+        # With no threshold the test decides, even if chance could give as many bits.
+        return self.significant(evidence) & ((evidence.bits > eps) | (eps == 0))
 
     def strength(self, evidence: Evidence) -> np.ndarray:
         """Return a new array to rank by. It never depends on eps."""

@@ -111,7 +111,7 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
     """Encode `problem` for the criterion of this name, and settle its time axis."""
     name = criterion_name(problem, name, alpha)
     _check_design(problem, name)
-    prepared = _prepare(problem, name)
+    prepared = _prepare(problem, name, net := alpha is not None)
     if not problem.axes:
         return prepared
     found = dependent_axis(problem, prepared.columns, prepared.target, prepared.leading)
@@ -122,10 +122,10 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
         return prepared
     if problem.time is None:
         warn_of_undated(found)
-    return _prepare(replace(problem, time=found), name)
+    return _prepare(replace(problem, time=found), name, net)
 
 
-def _prepare(problem: Problem, name: str) -> Prepared:
+def _prepare(problem: Problem, name: str, net: bool) -> Prepared:
     build = CRITERIA[name]
     columns, target = problem.encode(build.n_bins)
     _check_levels(problem, columns)
@@ -134,9 +134,11 @@ def _prepare(problem: Problem, name: str) -> Prepared:
     tested = (
         (columns.as_repeats(), target.as_repeats()) if rescaled else (columns, target)
     )
-    criterion = build(*tested, problem.n_threads)
+    criterion = build(*tested, problem.n_threads, net)
     if rescaled and study.by_class:
-        criterion = ClassWeighted(build(columns, target, problem.n_threads), criterion)
+        criterion = ClassWeighted(
+            build(columns, target, problem.n_threads, net), criterion
+        )
     if len(
         adjusted := np.intersect1d(
             problem.adjust_for, np.flatnonzero(~columns.constant)

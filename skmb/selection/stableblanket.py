@@ -225,7 +225,7 @@ class StableBlanket(BaseSelector):
         name = getattr(whole, "criterion_", "auto")
         if name != "auto" and "groups" not in CRITERIA[name].designs:
             problem = replace(problem, groups=None)  # IAMBCV has warned of this.
-        prepared = prepare(problem, name, "auto")
+        prepared = prepare(problem, name, getattr(whole, "alpha", "auto"))
         width = problem.table.shape[1]
         evidence = weigh(prepared.criterion, prepared.pool, members, width)
         self._store_evidence(prepared, evidence)

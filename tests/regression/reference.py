@@ -51,11 +51,14 @@ def outcomes(B, y):
     if y.dtype == bool:
         beta, r, c = fit(B, y)
         return [(1, beta @ B, r, c, everywhere)]
-    u = (r := fit(B, scores(y))[1]) ** 2 / np.mean(r * r)
-    listed = [(1, scores(y), everywhere), (0.05, u / (1 + u / 8), everywhere)]
+    listed = [(1, scores(y), everywhere)]
     if (y == 0).mean() >= 0.2:
         size = np.log(np.where(y == 0, 1, np.abs(y)))
         listed += [(0.05, 1.0 * (y != 0), everywhere), (0.05, size, y != 0)]
+    _, values, rows = listed[-1]
+    squares = (values - fit(B[:, rows], values[rows])[0] @ B) ** 2
+    u = squares / squares[rows].mean()
+    listed.append((0.05, u / (1 + u / 8), rows))
     return [
         (weight, mean, (values - mean) * rows, 1.0 * rows, rows)
         for weight, values, rows in listed

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from skmb._columns import ColumnSet
-from skmb._criteria._evidence import evidence
+from skmb._criteria._evidence import Bits
 from skmb._criteria._table._in_memory import InMemory
 from skmb._search import Criterion, Evidence
 from skmb._stats import degrees_of_freedom, log_tail
@@ -36,9 +36,14 @@ class TableCriterion(Criterion):
     designs: frozenset[str] = frozenset()
 
     def __init__(
-        self, columns: ColumnSet, target: ColumnSet, n_threads: int = 1
+        self,
+        columns: ColumnSet,
+        target: ColumnSet,
+        n_threads: int = 1,
+        net: bool = True,
     ) -> None:
-        self._tables, self._n = tables_of(columns, target, n_threads), columns.n
+        self._tables = tables_of(columns, target, n_threads)
+        self._bits = Bits(columns.n, net)
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         return self._test(self._tables.scan(candidates, given))
@@ -52,4 +57,4 @@ class TableCriterion(Criterion):
 
     def _test(self, found: np.ndarray) -> Evidence:
         g, mean, excess = found.T
-        return evidence(g, log_tail(g, degrees_of_freedom(mean, excess)), self._n)
+        return self._bits(g, log_tail(g, degrees_of_freedom(mean, excess)), mean)
