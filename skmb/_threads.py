@@ -1,9 +1,10 @@
 """Spread GIL-free work over threads, and add up what comes back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from functools import cache, reduce
+from threading import Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -23,9 +24,20 @@ def thread_map(
         return list(pool.map(function, tasks))
 
 
-def one_blas_thread() -> Any:
-    """Return a context for work that has threads of its own, which BLAS would crowd."""
-    return _controller().limit(limits=1, user_api="blas")
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, for work whose own threads it would crowd."""
+    # The count is the whole process's, so a second caller would save the first one's
+    # limit and put it back for good. Nor can the last to leave restore the count:
+    # newer threadpoolctl heeds only the thread that set it.
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _controller().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limiting.release()
 
 
 def room_for(n_threads: int) -> Any:
@@ -37,6 +49,7 @@ def room_for(n_threads: int) -> Any:
 
 
 _controller = cache(ThreadpoolController)
+_limiting = Lock()
 
 
 def add_up(sums: Iterable[Any]) -> Any:
