@@ -3,11 +3,12 @@
 No other module imports one, so a release that moves them is answered here.
 """
 
+from collections.abc import Callable
+from functools import wraps
 from inspect import signature
 from typing import Any
 
-from sklearn.base import BaseEstimator
-from sklearn.base import _fit_context as fit_context
+from sklearn.base import BaseEstimator, _fit_context
 from sklearn.metrics._scorer import _BaseScorer as BaseScorer
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils._param_validation import (
@@ -33,6 +34,32 @@ __all__ = [
     "take_metadata",
     "validate_params",
 ]
+
+
+def fit_context(*, prefer_skip_nested_validation: bool) -> Callable[[Any], Any]:
+    """Decorate a fit as scikit-learn does, and undo one that fails or is interrupted.
+
+    The copy is shallow, so a fit must replace the last fit's values, not write in them.
+    """
+    validated = _fit_context(
+        prefer_skip_nested_validation=prefer_skip_nested_validation
+    )
+
+    def decorate(method: Callable[..., Any]) -> Callable[..., Any]:
+        fit = validated(method)
+
+        @wraps(method)
+        def all_or_nothing(self: BaseEstimator, *args: Any, **kwargs: Any) -> Any:
+            before = vars(self).copy()
+            try:
+                return fit(self, *args, **kwargs)
+            except BaseException:
+                self.__dict__ = before
+                raise
+
+        return all_or_nothing
+
+    return decorate
 
 
 def requested_output(estimator: BaseEstimator) -> str:

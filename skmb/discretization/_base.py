@@ -134,7 +134,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             f"{type(self).__name__} cannot use y, so report() will say nothing about "
             f"it. The bins are not affected. {fault}",
             InputWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
         return sample
 
