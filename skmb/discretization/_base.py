@@ -53,9 +53,21 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     _event: str | None = None
     _groups: Mapping[int, Grouping] = {}
 
-    def _positions(self, table: Table) -> list[int]:
-        """Return the columns to cut."""
-        return positions_to_cut(table, self.variables, "variables")
+    # The label of a group that is only there for the levels of no other.
+    _name_of_other: ClassVar[str | None] = None
+
+    @property
+    def groups_(self) -> dict[Any, list[list[Any]]]:
+        bins = self._bins()
+        # Copies, so that editing them for a ManualDiscretizer leaves this fit alone.
+        return {
+            bins[j].label: [*map(list, levels)]
+            for j, (levels, _) in self._groups.items()
+        }
+
+    def _positions(self, table: Table) -> tuple[list[int], list[int]]:
+        """Return the columns to cut, and those whose levels to group."""
+        return positions_to_cut(table, self.variables, "variables"), []
 
     def _place_edges(self, sample: Sample, response: Response) -> ByColumn:
         """Return the edges, outer ones included, of each column to cut."""
@@ -92,9 +104,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """
         table = check_any_table(self, X, reset=True)
         warn_of_other_order(table, y=y, sample_weight=sample_weight)
-        positions = self._positions(table)
-        labelled = [j for j in positions if holds_labels(table.column(j))]
-        numeric = [j for j in positions if j not in labelled]
+        numeric, labelled = self._positions(table)
         special = _special_values(self.special_values, table, numeric)
         sample = self._read_sample(table, special, labelled, y, sample_weight)
         response = response_of(sample.target, getattr(self, "target_type", "auto"))
@@ -259,7 +269,8 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
                 self._statistics.get(j, {}),
             )
             if j in self._groups:
-                found[j] = Groups(labels[j], edges, special, counted, *self._groups[j])
+                groups = *self._groups[j], self._name_of_other
+                found[j] = Groups(labels[j], edges, special, counted, *groups)
             elif len(edges):
                 found[j] = Bins(labels[j], edges, special, counted)
         return found
@@ -288,7 +299,7 @@ def by_position(
     """Resolve the keys of a parameter that has a list for each of some columns."""
     lists = {}
     for column, values in given.items():
-        [position] = positions_to_cut(table, [column], parameter)
+        [position] = table.positions([column], parameter)
         if position in lists:
             raise ValueError(
                 f"{parameter} gives column {table.label(position)!r} twice. Keep one "
@@ -322,6 +333,7 @@ def _special_values(given: Any, table: Table, positions: list[int]) -> ByColumn:
         shared = _checked([] if given is None else given, "all columns")
         return dict.fromkeys(positions, shared)
     lists = by_position(table, given, "special_values")
+    positions_to_cut(table, [*lists], "special_values")
     if uncut := [table.label(j) for j in lists.keys() - positions]:
         raise ValueError(
             f"special_values names the column {uncut[0]!r}, which is not cut. Add it "

@@ -18,8 +18,8 @@ def check_numbers(column: Column, label: Hashable) -> Column:
         raise ValueError(
             f"Column {label!r} holds {held}, and only numbers can be cut into bins. "
             "Convert it to numbers, or leave it out of the columns to cut. "
-            "OptimalDiscretizer can group the levels of text and categories, which "
-            "take no special_values."
+            "OptimalDiscretizer and ManualDiscretizer can group the levels of text and "
+            "categories, which take no special_values."
         )
     return column
 

@@ -22,7 +22,9 @@ class Groups(Bins):
     levels: list[list[Any]]
     """Those of each group."""
     other: int
-    """The group of the rare levels, and of those that were never seen."""
+    """The group of any level that none lists."""
+    name_of_other: str | None
+    """Its label, if it is not named after its levels."""
 
     @property
     def codes(self) -> np.ndarray:
@@ -34,6 +36,7 @@ class Groups(Bins):
         for own in self.levels:
             more = [f"{len(own) - _N_NAMED} more"] * (len(own) > _N_NAMED)
             found.append("{" + ", ".join([*map(str, own[:_N_NAMED]), *more]) + "}")
+        found[self.other] = self.name_of_other or found[self.other]
         # Levels such as 1 and "1" read alike.
         alike = len(set(found)) < len(found)
         return [f"{name} {i}" if alike else name for i, name in enumerate(found)]
@@ -52,7 +55,7 @@ class Groups(Bins):
 
     @property
     def _points(self) -> np.ndarray:
-        firsts = [*(own[0] for own in self.levels), np.nan]
+        firsts = [*(own[0] if own else np.nan for own in self.levels), np.nan]
         return np.fromiter(firsts, object, len(firsts))
 
 

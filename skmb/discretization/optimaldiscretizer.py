@@ -158,21 +158,16 @@ class OptimalDiscretizer(BaseDiscretizer):
         self.special_values = special_values
         self.encode = encode
 
-    @property
-    def groups_(self) -> dict[Any, list[list[Any]]]:
-        bins = self._bins()
-        return {bins[j].label: levels for j, (levels, _) in self._groups.items()}
-
-    def _positions(self, table: Table) -> list[int]:
+    def _positions(self, table: Table) -> tuple[list[int], list[int]]:
         chosen = self.variables
         if chosen is None:
             return super()._positions(table)
         if isinstance(chosen, str) and chosen == "all" and "all" not in table.labels:
             chosen = range(table.shape[1])
         positions = table.positions(chosen, "variables")
-        others = [j for j in positions if not holds_labels(table.column(j))]
-        positions_to_cut(table, others, "variables")
-        return positions
+        labelled = [j for j in positions if holds_labels(table.column(j))]
+        others = [j for j in positions if j not in labelled]
+        return positions_to_cut(table, others, "variables"), labelled
 
     def _place_bins(
         self, sample: Sample, response: Response
