@@ -71,6 +71,8 @@ def disagreement(name: str) -> tuple[float, float]:
     """Return the largest differences in a column's iv and psi, on the same edges."""
     X, y = load(name)
     old, new, y = X.iloc[::2].fillna(0), X.iloc[1::2].fillna(0), y[::2]
+    # optbinning's codes do not tell values outside the fitted range from the end bins.
+    new = new.clip(old.min(), old.max(), axis=1)
     bins, found = OptimalDiscretizer().fit(old, y), [(0.0, 0.0)]
     report, moved = bins.report(), bins.report(new)
     for column, edges in zip(X, bins.bin_edges_, strict=True):

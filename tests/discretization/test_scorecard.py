@@ -179,6 +179,9 @@ def test_a_count_bounds_real_rows_under_class_weights():
 def test_iv_and_psi_are_jeffreys_divergences():
     (X, y), (new, later) = loans(), loans(1)
     new["x0"] += 0.5
+    # Values outside the fitted range have rows of their own: see test_drift.py.
+    for name in "x0", "x1":
+        new[name] = new[name].clip(X[name].min(), X[name].max())
     bins = OptimalDiscretizer(variables="all").fit(X, y)
 
     def divergence(first, second):
