@@ -18,7 +18,7 @@ from skmb._estimator import Estimator
 from skmb._input import check_any_table, read_any_table, stays_lazy
 from skmb._sklearn import Interval, StrOptions, fit_context, requested_output
 from skmb.discretization._codes import Bins, check_numbers
-from skmb.discretization._counts import count, recount
+from skmb.discretization._counts import Baseline, count, recount
 from skmb.discretization._groups import Grouping, Groups
 from skmb.discretization._response import (
     Classes,
@@ -47,11 +47,12 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     special_values: Any
     encode: str
 
-    # What stands in for the fitted state that a pickle of the first release lacks.
+    # What stands in for the fitted state that a pickle of an earlier release lacks.
     _special: Mapping[int, np.ndarray] = {}
     _statistics: Mapping[int, dict[str, np.ndarray]] = {}
     _event: str | None = None
     _groups: Mapping[int, Grouping] = {}
+    _baselines: Mapping[int, Baseline] = {}
 
     # The label of a group that is only there for the levels of no other.
     _name_of_other: ClassVar[str | None] = None
@@ -117,7 +118,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             self.bin_edges_[position] = edges.get(position, np.empty(0))
         self.n_bins_ = np.array([len(edges[1:]) for edges in self.bin_edges_])
         self.n_bins_[[*groups]] = [len(levels) for levels, _ in groups.values()]
-        self._statistics = count(self._bins(), sample, response)
+        self._statistics, self._baselines = count(self._bins(), sample, response)
         if hasattr(self, "weight_type"):
             self.weight_type_ = sample.weighing.weight_type
         return self
@@ -228,18 +229,26 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             Indexed by feature, with a row for each bin, special value and for missing
             values. It has the columns ``bin``, ``code``, ``lower``, ``upper``,
             ``rows`` and ``share``. A y adds ``bits``, and ``event_rate``, ``woe`` and
-            ``iv``, or ``mean``. An X adds ``psi``. See :ref:`bin-table`.
+            ``iv``, or ``mean``. Groups add ``levels``. An X adds ``psi``, and rows for
+            unseen levels and for values outside the fitted range. See :ref:`bin-table`.
         """
         columns = self._bins()
         if X is not None:
-            columns = recount(columns, *self._read_new(X, y, sample_weight))
+            new = self._read_new(X, y, sample_weight)
+            parts = recount(columns, self._baselines, *new)
         elif y is not None or sample_weight is not None:
             raise ValueError("report() got y or sample_weight without X. Pass X too.")
-        parts = [bins.report() for bins in columns.values()]
+        else:
+            parts = [bins.report() for bins in columns.values()]
         if not parts:
             names = list(Bins(None, np.zeros(2), np.empty(0), {}).report())
             return pd.DataFrame(columns=names).rename_axis("feature")
-        labels = [bins.label for bins in columns.values() for _ in bins.codes]
+        labels = []
+        for bins, part in zip(columns.values(), parts, strict=True):
+            labels += [bins.label] * len(part["code"])
+            if self._groups:
+                # Last, because the lists may be long.
+                part["levels"] = part.pop("levels", [None] * len(part["code"]))
         return pd.DataFrame(
             {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
             pd.Index(labels, name="feature"),

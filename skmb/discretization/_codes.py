@@ -1,5 +1,6 @@
 """One column's bins, and the ways to and from their codes."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -42,7 +43,7 @@ class Bins:
     def codes(self) -> np.ndarray:
         """Those of the bins, of the special values and of missing values."""
         special = MISSING_CODE - 1 - np.arange(len(self.special))
-        return np.concatenate([np.arange(len(self.edges) - 1), special, [MISSING_CODE]])
+        return np.concatenate([np.arange(self._n_bins), special, [MISSING_CODE]])
 
     @property
     def names(self) -> list[str]:
@@ -50,6 +51,33 @@ class Bins:
         ends = pairwise(["-inf", *map(_text, self.edges[1:-1]), "inf"])
         bins = [f"{'(' if a == '-inf' else '['}{a}, {b})" for a, b in ends]
         return [*bins, *map(_text, self.special)]
+
+    @property
+    def cells(self) -> np.ndarray:
+        """The place among `codes` of each cell in which rows are counted.
+
+        Each code has a cell, and those of strays stand after those of the bins.
+        """
+        return np.insert(np.arange(len(self.codes)), self._n_bins, self._stray_codes)
+
+    @property
+    def strays(self) -> np.ndarray:
+        """Whether each cell is one of strays."""
+        return self._by_cell([False] * len(self.codes), [True] * len(self._stray_codes))
+
+    @property
+    def cell_edges(self) -> np.ndarray:
+        """The edges, with one more bin for the strays at each end."""
+        last = self.edges[-1]
+        # The last bin holds its right edge. No value reaches NaN, as inf would inf.
+        above = math.nextafter(last, math.inf) if last < math.inf else math.nan
+        return np.concatenate([[-np.inf], self.edges[:-1], [above, np.inf]])
+
+    @property
+    def cell_order(self) -> np.ndarray:
+        """The code that `cell_edges` gives each cell."""
+        codes = self.codes
+        return self._by_cell(codes + (codes >= 0), [0, self._n_bins + 1])
 
     def ordinal(self, column: Column) -> np.ndarray:
         values = own_floats(check_numbers(column, self.label))
@@ -89,29 +117,40 @@ class Bins:
         return self._points[np.append(places, -1)[column.values]]
 
     def report(self) -> dict[str, Any]:
-        """Return the columns of the report, with a row for each of `codes`."""
+        """Return the columns of the fit's report, with a row for each of `codes`."""
         codes = self.codes
-        found = {name: values[codes] for name, values in self.statistics.items()}
-        rows, (lower, upper) = (
-            found.pop("rows", np.full(len(codes), np.nan)),
-            self._bounds,
-        )
+        fitted = {name: values[codes] for name, values in self.statistics.items()}
+        rows = fitted.get("rows", np.full(len(codes), np.nan))
+        counted = {"rows": rows, "share": rows / rows.sum()} | fitted
+        return self.report_of(np.flatnonzero(~self.strays), counted)
+
+    def report_of(self, cells: np.ndarray, counted: dict[str, Any]) -> dict[str, Any]:
+        """Return the columns of a report on these `cells`."""
+        return {name: each[cells] for name, each in self._legend.items()} | counted
+
+    @property
+    def _legend(self) -> dict[str, np.ndarray]:
+        """The columns of the report that say what each cell holds."""
+        rest, (low, high) = [*self.special, np.nan], self.edges[[0, -1]]
+        outside = ["below range", "above range"]
         return {
-            "bin": [*self.names, "missing"],
-            "code": codes,
-            "lower": lower,
-            "upper": upper,
-            "rows": rows,
-            "share": rows / rows.sum(),
-            **found,
+            "bin": self._by_cell([*self.names, "missing"], outside),
+            "code": self.codes[self.cells],
+            "lower": self._by_cell([*self.edges[:-1], *rest], [-np.inf, high]),
+            "upper": self._by_cell([*self.edges[1:], *rest], [low, np.inf]),
         }
 
     @property
-    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        rest = self.special, [np.nan]
-        return np.concatenate([self.edges[:-1], *rest]), np.concatenate(
-            [self.edges[1:], *rest]
-        )
+    def _n_bins(self) -> int:
+        return len(self.edges) - 1
+
+    @property
+    def _stray_codes(self) -> list[int]:
+        return [0, self._n_bins - 1]
+
+    def _by_cell(self, of_codes: Any, of_strays: Any) -> np.ndarray:
+        n = self._n_bins
+        return np.concatenate([of_codes[:n], of_strays, of_codes[n:]])
 
     @property
     def _points(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The fitted groups of one column's levels, which stand where a number has bins."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,13 @@ class Groups(Bins):
     """The group of any level that none lists."""
     name_of_other: str | None
     """Its label, if it is not named after its levels."""
+    unseen: Any = ()
+    """The levels of new rows that the fit did not see."""
 
-    @property
-    def codes(self) -> np.ndarray:
-        return np.append(np.arange(len(self.levels)), MISSING_CODE)
+    @cached_property
+    def known(self) -> dict[Any, int]:
+        """The group of each level that has one."""
+        return {level: i for i, own in enumerate(self.levels) for level in own}
 
     @property
     def names(self) -> list[str]:
@@ -42,16 +46,39 @@ class Groups(Bins):
         return [f"{name} {i}" if alike else name for i, name in enumerate(found)]
 
     def of_levels(self, levels: Any) -> np.ndarray:
-        known = {level: i for i, own in enumerate(self.levels) for level in own}
+        known = self.known
         return np.array([known.get(level, self.other) for level in levels], np.int32)
+
+    def cells_of(self, levels: Any, strays: np.ndarray) -> np.ndarray:
+        """Return the cell of each level, and then that of missing values."""
+        return np.append(self.of_levels(levels) + self._n_bins * strays, MISSING_CODE)
 
     def ordinal(self, column: Column) -> np.ndarray:
         levels, codes = levels_of(column)
         return np.append(self.of_levels(levels), np.int32(MISSING_CODE))[codes]
 
     @property
-    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        return (nothing := np.full(len(self.codes), np.nan)), nothing
+    def _legend(self) -> dict[str, np.ndarray]:
+        unseen: list[list[Any]] = [[] for _ in self.levels]
+        for level in self.unseen:
+            unseen[self.known.get(level, self.other)].append(level)
+        levels = [*map(list, self.levels), *unseen, None]
+        return {
+            "bin": self._by_cell([*self.names, "missing"], ["unseen"] * self._n_bins),
+            "code": self.codes[self.cells],
+            "lower": np.full(len(levels), np.nan),
+            "upper": np.full(len(levels), np.nan),
+            "levels": np.fromiter(levels, object, len(levels)),
+        }
+
+    @property
+    def _n_bins(self) -> int:
+        return len(self.levels)
+
+    @property
+    def _stray_codes(self) -> list[int]:
+        # A category or a listed level has its group, though the fit saw no row of it.
+        return [*range(self._n_bins)]
 
     @property
     def _points(self) -> np.ndarray:

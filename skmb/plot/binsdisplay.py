@@ -15,7 +15,7 @@ from skmb._stats import MISSING_CODE, bin_codes
 from skmb.plot._common import BLUE, GRAY, INK, PLAIN, RED, axes, check_fitted, shorten
 
 _MOST_BARS = 60
-_NO_REPORT = pd.DataFrame(columns=["code", "lower"])
+_NO_REPORT = pd.DataFrame(columns=["code", "lower", "rows"])
 
 
 class BinsDisplay:
@@ -27,6 +27,8 @@ class BinsDisplay:
     a log scale. The histogram counts each row once, while the rates and means follow
     the ``sample_weight`` of the fit. Groups of levels are drawn as bars. The title has
     the column's information value, and its stability index if X differs from the fit.
+    Unseen levels then have a bar of their own, and values outside the fitted range are
+    counted under the axis.
 
     Parameters
     ----------
@@ -121,8 +123,10 @@ class BinsDisplay:
         bins, column = discretizer._bins()[position], table.column(position)
         report = discretizer.report(X, y).loc[bins.label]
         if y is None:
-            fitted = discretizer.report().loc[bins.label]
-            report = fitted.assign(psi=report["psi"].to_numpy())
+            fitted, seen = discretizer.report().loc[bins.label], ~_strays(report)
+            for about_y in fitted.columns.difference(report.columns):
+                report = report.assign(**{about_y: np.nan})
+                report.loc[seen, about_y] = fitted[about_y].to_numpy()
         values = own_floats(column) if len(edges) else bins.ordinal(column)
         display = cls(values, edges, name, report=report)
         display._event = discretizer._event
@@ -168,8 +172,13 @@ class BinsDisplay:
         return self
 
     def _draw_groups(self, ax: Axes, report: pd.DataFrame) -> None:
-        sizes = [np.sum(self.values == code) for code in report["code"]]
-        ax.bar(range(len(sizes)), sizes, color=BLUE, alpha=0.6)
+        codes, strays = report["code"].to_numpy(int), _strays(report)
+        sizes = np.array([np.sum(self.values == code) for code in codes], float)
+        # The values are codes, and unseen levels share theirs with a group.
+        sizes[strays] = report["rows"][strays]
+        sizes[codes[strays]] -= sizes[strays]
+        colors = [RED if stray else BLUE for stray in strays]
+        ax.bar(range(len(sizes)), sizes, color=colors, alpha=0.6)
         names = [fill(name, 14, max_lines=4, placeholder="…") for name in report["bin"]]
         ax.set_xticks(range(len(sizes)), names, fontsize="small", **PLAIN)
         ax.set_xlabel(shorten([self.name])[0], **PLAIN)
@@ -191,7 +200,14 @@ class BinsDisplay:
             label += f"; {n_special:,} special"
         if n_hidden:
             label += f"; {n_hidden:,} missing or infinite"
+        if n_outside := report["rows"][_strays(report)].sum():
+            label += f"; {n_outside:,.0f} outside the fitted range"
         ax.set_xlabel(label, **PLAIN)
+
+
+def _strays(report: pd.DataFrame) -> np.ndarray:
+    """Tell the rows of unseen levels and outside values, which repeat a bin's code."""
+    return report["code"].duplicated().to_numpy()
 
 
 def _rate_label(column: str, event: str | None) -> str:
@@ -203,11 +219,11 @@ def _rate_label(column: str, event: str | None) -> str:
 def _draw_rates(ax: Axes, edges: np.ndarray, report: pd.DataFrame, column: str) -> Axes:
     left, right = ax.get_xlim()
     ends = np.concatenate([[left], edges[1:-1].clip(left, right), [right]])
-    rates = report[column]
+    rates, in_bins = report[column], (report["code"] >= 0) & ~_strays(report)
     twin: Any = ax.twinx()
-    twin.hlines(rates[report["code"] >= 0], ends[:-1], ends[1:], INK, linewidth=2.5)
+    twin.hlines(rates[in_bins], ends[:-1], ends[1:], INK, linewidth=2.5)
     ax.set_xlim(left, right)
-    if (apart := (report["code"] < 0) & (report["rows"] > 0)).any():
+    if (apart := ~in_bins & rates.notna()).any():
         places = _add_strip(ax, report["bin"][apart].tolist())
         twin.plot(places, rates[apart], "o", color=INK)
     return twin
