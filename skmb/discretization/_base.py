@@ -18,7 +18,7 @@ from skmb._estimator import Estimator
 from skmb._input import check_any_table, read_any_table, stays_lazy
 from skmb._sklearn import Interval, StrOptions, fit_context, requested_output
 from skmb.discretization._codes import Bins, check_numbers
-from skmb.discretization._counts import count, recount
+from skmb.discretization._counts import Baseline, count, recount
 from skmb.discretization._groups import Grouping, Groups
 from skmb.discretization._response import (
     Classes,
@@ -47,15 +47,28 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
     special_values: Any
     encode: str
 
-    # What stands in for the fitted state that a pickle of the first release lacks.
+    # What stands in for the fitted state that a pickle of an earlier release lacks.
     _special: Mapping[int, np.ndarray] = {}
     _statistics: Mapping[int, dict[str, np.ndarray]] = {}
     _event: str | None = None
     _groups: Mapping[int, Grouping] = {}
+    _baselines: Mapping[int, Baseline] = {}
 
-    def _positions(self, table: Table) -> list[int]:
-        """Return the columns to cut."""
-        return positions_to_cut(table, self.variables, "variables")
+    # The label of a group that is only there for the levels of no other.
+    _name_of_other: ClassVar[str | None] = None
+
+    @property
+    def groups_(self) -> dict[Any, list[list[Any]]]:
+        bins = self._bins()
+        # Copies, so that editing them for a ManualDiscretizer leaves this fit alone.
+        return {
+            bins[j].label: [*map(list, levels)]
+            for j, (levels, _) in self._groups.items()
+        }
+
+    def _positions(self, table: Table) -> tuple[list[int], list[int]]:
+        """Return the columns to cut, and those whose levels to group."""
+        return positions_to_cut(table, self.variables, "variables"), []
 
     def _place_edges(self, sample: Sample, response: Response) -> ByColumn:
         """Return the edges, outer ones included, of each column to cut."""
@@ -92,9 +105,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
         """
         table = check_any_table(self, X, reset=True)
         warn_of_other_order(table, y=y, sample_weight=sample_weight)
-        positions = self._positions(table)
-        labelled = [j for j in positions if holds_labels(table.column(j))]
-        numeric = [j for j in positions if j not in labelled]
+        numeric, labelled = self._positions(table)
         special = _special_values(self.special_values, table, numeric)
         sample = self._read_sample(table, special, labelled, y, sample_weight)
         response = response_of(sample.target, getattr(self, "target_type", "auto"))
@@ -107,7 +118,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             self.bin_edges_[position] = edges.get(position, np.empty(0))
         self.n_bins_ = np.array([len(edges[1:]) for edges in self.bin_edges_])
         self.n_bins_[[*groups]] = [len(levels) for levels, _ in groups.values()]
-        self._statistics = count(self._bins(), sample, response)
+        self._statistics, self._baselines = count(self._bins(), sample, response)
         if hasattr(self, "weight_type"):
             self.weight_type_ = sample.weighing.weight_type
         return self
@@ -134,7 +145,7 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             f"{type(self).__name__} cannot use y, so report() will say nothing about "
             f"it. The bins are not affected. {fault}",
             InputWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
         return sample
 
@@ -218,18 +229,26 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
             Indexed by feature, with a row for each bin, special value and for missing
             values. It has the columns ``bin``, ``code``, ``lower``, ``upper``,
             ``rows`` and ``share``. A y adds ``bits``, and ``event_rate``, ``woe`` and
-            ``iv``, or ``mean``. An X adds ``psi``. See :ref:`bin-table`.
+            ``iv``, or ``mean``. Groups add ``levels``. An X adds ``psi``, and rows for
+            unseen levels and for values outside the fitted range. See :ref:`bin-table`.
         """
         columns = self._bins()
         if X is not None:
-            columns = recount(columns, *self._read_new(X, y, sample_weight))
+            new = self._read_new(X, y, sample_weight)
+            parts = recount(columns, self._baselines, *new)
         elif y is not None or sample_weight is not None:
             raise ValueError("report() got y or sample_weight without X. Pass X too.")
-        parts = [bins.report() for bins in columns.values()]
+        else:
+            parts = [bins.report() for bins in columns.values()]
         if not parts:
             names = list(Bins(None, np.zeros(2), np.empty(0), {}).report())
             return pd.DataFrame(columns=names).rename_axis("feature")
-        labels = [bins.label for bins in columns.values() for _ in bins.codes]
+        labels = []
+        for bins, part in zip(columns.values(), parts, strict=True):
+            labels += [bins.label] * len(part["code"])
+            if self._groups:
+                # Last, because the lists may be long.
+                part["levels"] = part.pop("levels", [None] * len(part["code"]))
         return pd.DataFrame(
             {name: np.concatenate([part[name] for part in parts]) for name in parts[0]},
             pd.Index(labels, name="feature"),
@@ -259,7 +278,8 @@ class BaseDiscretizer(OneToOneFeatureMixin, TransformerMixin, Estimator):
                 self._statistics.get(j, {}),
             )
             if j in self._groups:
-                found[j] = Groups(labels[j], edges, special, counted, *self._groups[j])
+                groups = *self._groups[j], self._name_of_other
+                found[j] = Groups(labels[j], edges, special, counted, *groups)
             elif len(edges):
                 found[j] = Bins(labels[j], edges, special, counted)
         return found
@@ -288,7 +308,7 @@ def by_position(
     """Resolve the keys of a parameter that has a list for each of some columns."""
     lists = {}
     for column, values in given.items():
-        [position] = positions_to_cut(table, [column], parameter)
+        [position] = table.positions([column], parameter)
         if position in lists:
             raise ValueError(
                 f"{parameter} gives column {table.label(position)!r} twice. Keep one "
@@ -322,6 +342,7 @@ def _special_values(given: Any, table: Table, positions: list[int]) -> ByColumn:
         shared = _checked([] if given is None else given, "all columns")
         return dict.fromkeys(positions, shared)
     lists = by_position(table, given, "special_values")
+    positions_to_cut(table, [*lists], "special_values")
     if uncut := [table.label(j) for j in lists.keys() - positions]:
         raise ValueError(
             f"special_values names the column {uncut[0]!r}, which is not cut. Add it "
