@@ -12,7 +12,7 @@ from skmb._criteria._evidence import Bits
 from skmb._criteria._regression import Regression
 from skmb._criteria._serial import Serial
 from skmb._regression import Bases, Members, Target, sample_of, targets_of
-from skmb._search import Criterion, Evidence, Pair
+from skmb._search import Criterion, Effect, Evidence, Pair
 from skmb._stats import log_tail_of_any
 
 
@@ -43,13 +43,11 @@ class AdditiveCriterion(Criterion):
         else:
             self._interactions = False
         usable = slice(-1 if self._linear else 0, None)
-        self._all = [
-            model(
-                Target(scales[usable], others if interactions else ()),
-                Bits(columns.n, net),
-            )
-            for scales, others in targets_of(sample, members.bases)
-        ]
+        self._all = []
+        for each in targets_of(sample, members.bases):
+            tested = each if interactions else Target(each.scales[usable])
+            self._all.append(model(tested, Bits(columns.n, net)))
+        self._labels = [target.table.label(j) for j in np.flatnonzero(~target.constant)]
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         return _joined([each.scan(candidates, given) for each in self._all])
@@ -70,13 +68,21 @@ class AdditiveCriterion(Criterion):
         found = [each.in_place_of(member, features, members) for each in self._all]
         return _joined(found)
 
-    def trends(self, members: Sequence[int]) -> np.ndarray:
-        found = np.array([each.trends(members) for each in self._all])
-        if len(found) == 1 or not members:
-            return found[0]
-        # A member's trend in a target that it does not bear on is noise.
-        log_p = [each.leave_one_out(members).log_p for each in self._all]
-        return found[np.argmin(log_p, axis=0), range(len(members))]
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        return _joined([each.given_some(features, some, members) for each in self._all])
+
+    def effects(self, members: Sequence[int]) -> dict[int, Effect]:
+        each = [own.effects(members) for own in self._all]
+        if len(each) == 1:
+            return each[0]
+        by_target = (
+            zip(self._labels, (own[j] for own in each), strict=True) for j in each[0]
+        )
+        return dict(
+            zip(each[0], map(_of_all_targets, map(dict, by_target)), strict=True)
+        )
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         if not self._interactions:
@@ -100,6 +106,18 @@ class GaussianCriterion(AdditiveCriterion):
     n_bins = 1  # Codes of continuous columns only mark missing values.
     designs = frozenset(["importance", "time"])
     _linear = True
+
+
+def _of_all_targets(effects: dict[Any, Effect]) -> Effect:
+    """A member's word for a target that it does not bear on is noise."""
+    rows = [
+        (target if output is None else f"{target}: {output}", *figures)
+        for target, effect in effects.items()
+        for output, *figures in effect.rows
+    ]
+    scales = {target: effect.scale for target, effect in effects.items()}
+    clearest = min(effects.values(), key=lambda effect: effect.log_p)
+    return clearest._replace(scale=scales, rows=rows)
 
 
 def _joined(tests: Sequence[Evidence]) -> Evidence:

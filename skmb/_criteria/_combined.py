@@ -10,7 +10,7 @@ from skmb._columns import ColumnSet
 from skmb._criteria._additive import AdditiveCriterion
 from skmb._criteria._designs import designs_of
 from skmb._criteria._table import TableCriterion
-from skmb._search import Criterion, Evidence, Pair, Remembering
+from skmb._search import Criterion, Effect, Evidence, Pair, Remembering
 from skmb._stats import log_tail_of_any
 
 # With this many rows to a cell, a model could add only its own mistakes.
@@ -108,8 +108,16 @@ class CombinedCriterion(Criterion):
             return ask(features)
         return self._scan(features, others, ask)
 
-    def trends(self, members: Sequence[int]) -> np.ndarray:
-        return self._model.trends(members)
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        if self._counted[list(members)].all():
+            ask = partial(self._model.given_some, some=some, members=members)
+            return self._scan(features, some, ask)
+        return self._model.given_some(features, some, members)
+
+    def effects(self, members: Sequence[int]) -> dict[int, Effect]:
+        return self._model.effects(members)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         pair = self._model.best_pair(candidates, given)

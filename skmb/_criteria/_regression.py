@@ -7,6 +7,7 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
+from skmb._criteria._effects import effects
 from skmb._criteria._evidence import Bits
 from skmb._regression import (
     LINE,
@@ -28,9 +29,8 @@ from skmb._regression import (
     other_weights,
     propose_pairs,
     refine,
-    trends,
 )
-from skmb._search import Criterion, Evidence, Pair, ties
+from skmb._search import Criterion, Effect, Evidence, Pair, ties
 from skmb._stats import log_tail, log_tail_of_any
 
 # Up to this many candidates, or members, are all confirmed.
@@ -39,6 +39,8 @@ _FEW = 8
 _SURE = -50
 # Below this one, a member's confidence is as good as 1.
 _CONFIDENT = -17
+# A stand-in has at least this correlation with its member.
+_RELATED = 0.15
 # Above this ln p a score's estimate of the bits stands. A refit would pick up noise.
 _PROMISING = math.log(0.01)
 
@@ -142,12 +144,14 @@ class Regression(Criterion):
             found[:2] *= exact[1, -1] / min(found[1, best[-1]], -1e-9)
             found[:, places] = exact
         deviances, log_p = found[0].clip(0), found[1].clip(max=0)
+        shares = self._screen.overlap(model, features, self._members[member].first)
         if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
             # A rival takes over the member's products as far as it has its line.
-            line = self._members[member].first[0]
-            shares = self._screen.overlap(model, features, line)
-            taken = model.wald(products)[1] * shares
+            size = sum(each.size for each in self._members[member].first)
+            taken = model.wald(products)[1] * shares / size
             deviances, log_p = deviances + taken, log_p - taken / 2
+        # Only the screen's errors could make an unrelated column seem a rival.
+        log_p[(shares < _RELATED**2) & ~own] = 0
         return self._bits(deviances, log_p, found[2].clip(0))
 
     def _errors_of_screen(self, model: Model) -> np.ndarray:
@@ -158,10 +162,16 @@ class Regression(Criterion):
             errors[:, features] = np.transpose([exact[j] for j in features]) - rough
         return errors
 
-    def trends(self, members: Sequence[int]) -> np.ndarray:
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        model = self.model(tuple(members))
+        gone = model.places_of({*members} - {*some})
+        return self._bits(*self._screen.scan(self._null(model), features, gone))
+
+    def effects(self, members: Sequence[int]) -> dict[int, Effect]:
         model = self._refined(self.model(tuple(members)))
-        found = trends(self._sample, model, self._members.linear)
-        return np.array([found[member] for member in members])
+        return effects(self._sample, self._members, model)
 
     def best_pair(
         self, candidates: np.ndarray, given: Sequence[int], share: float = 1.0

@@ -52,6 +52,12 @@ class Serial(Criterion):
             found[:, some] = self._innovations(model).test([tested[i] for i in some])
         return self._bits(model.attainable(found[0]), *found[1:])
 
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        """Each set would take a fit of its own, so no shorter one is vouched for."""
+        return Evidence(np.full(len(features), np.inf), np.full(len(features), -np.inf))
+
     def _with_values(self, feature: int) -> Candidate:
         """A slow series moves by less than a bin, so its line is its exact values."""
         own, values = self._members.bases[feature], self._members[feature].values

@@ -19,6 +19,8 @@ from skmb._regression._bases import (
     other_weights,
 )
 from skmb._regression._confirm import TERMS_A_BATCH, Residuals, confirm
+from skmb._regression._curves import Curve
+from skmb._regression._effects import Estimates, estimates
 from skmb._regression._members import Members
 from skmb._regression._model import Model, Outcome
 from skmb._regression._null import Null
@@ -30,7 +32,6 @@ from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
 from skmb._regression._serial import Innovations, cyclic_features, read_series
 from skmb._regression._terms import Terms
-from skmb._regression._trends import trends
 
 __all__ = [
     "CURVE",
@@ -39,6 +40,8 @@ __all__ = [
     "TERMS_A_BATCH",
     "Bases",
     "Candidate",
+    "Curve",
+    "Estimates",
     "InMemory",
     "Innovations",
     "Kinds",
@@ -58,6 +61,7 @@ __all__ = [
     "component_weights",
     "confirm",
     "cyclic_features",
+    "estimates",
     "extend",
     "other_weights",
     "propose_pairs",
@@ -65,5 +69,4 @@ __all__ = [
     "refine",
     "sample_of",
     "targets_of",
-    "trends",
 ]

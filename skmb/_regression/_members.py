@@ -41,7 +41,7 @@ class Members:
     def __init__(self, sample: Sample, bases: Bases, linear: bool) -> None:
         self._sample, self.bases, self.linear = sample, bases, linear
         self._made: dict[int, Member] = {}
-        self._intercept, self._number = Intercept(), cache(self._number_of)
+        self._number = cache(self._number_of)
         self.typical = cache(sample.columns.typical)
         self.pairs: dict[frozenset[int], Terms] = {}
         """The products by which pairs have entered. They come with their members."""
@@ -55,7 +55,7 @@ class Members:
         """Whether a feature's values are a weighted sum of those of several `given`."""
         if self.linear or len(given) < 2 or not (own := self._number(feature)):
             return False
-        terms = self._intercept, *filter(None, map(self._number, given)), own
+        terms = Intercept(), *filter(None, map(self._number, given)), own
         gram = self._sample.total(_products, terms)
         return not gram_schmidt(gram, _EXACT * gram.diagonal())[-1].any()
 

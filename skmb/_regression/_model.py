@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Outcome(ABC):
     fitted_by: ClassVar[type["Model"]]
     weight: ClassVar[float] = 1.0
     """Its share of a p-value, beside that of the target's first outcome."""
+    is_spread: ClassVar[bool] = False
     has_own_rows: ClassVar[bool] = False
     """Whether its likelihood leaves some rows out."""
 
@@ -29,10 +30,14 @@ class Outcome(ABC):
         """Those of the model without members."""
         return np.zeros(1)
 
-    @property
-    def direction(self) -> int:
-        """1 if y rises with the predictor, -1 if it falls; 0 for neither."""
-        return 1
+    def readings(self, sample: Sample) -> list["Reading"]:
+        """Return how people would read a first outcome: for classes, one by one."""
+        raise NotImplementedError
+
+    def information(self, model: "Model", part: Part) -> np.ndarray:
+        """Return the Hessian of a model with one output."""
+        design = model.design(part)
+        return design.products(design, model.derivatives(part).curvatures[0])
 
     def likelihood(self, part: Part) -> Likelihood:
         return part.keep(self, self._read)
@@ -54,6 +59,16 @@ class Outcome(ABC):
     ) -> None:
         """Change those of the terms' scores, if the likelihood is no sum over rows."""
         return None
+
+
+class Reading(NamedTuple):
+    """An outcome whose predictor, times `unit`, is on a scale that people read."""
+
+    outcome: Outcome
+    scale: str
+    unit: float = 1.0
+    output: Any = None
+    """The class whose odds it gives, if there are more than two."""
 
 
 @dataclass(eq=False)

@@ -1,14 +1,15 @@
 """A target as a short list of outcomes."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from skmb._regression._bases import Bases
 from skmb._regression._gram import Gram
 from skmb._regression._least_squares import LeastSquares
-from skmb._regression._model import Model, Outcome
+from skmb._regression._model import Model, Outcome, Reading
 from skmb._regression._null import COLLINEAR
 from skmb._regression._order import has_order, may_be_codes
 from skmb._regression._penalized import Penalized
@@ -20,6 +21,7 @@ from skmb._stats import (
     Gaussian,
     Likelihood,
     Multinomial,
+    Poisson,
     common_levels,
     normal_scores,
 )
@@ -34,6 +36,8 @@ _WEIGHT = 0.05
 # A rate's deviation goes as a power of its exposure from -1/2 to 0. Columns that bear on
 # both can move that, so the range is wider.
 _POWERS = -1, 0.5
+# Effects multiply a y from 0 up whose skew, and deviation over its mean, exceed this.
+_AMOUNT = 0.5
 
 
 class Target(NamedTuple):
@@ -75,9 +79,19 @@ class _Classes(Outcome):
         logs = np.log(self.sizes)
         return logs - logs.mean() if len(logs) > 2 else logs[-1:] - logs[0]
 
-    @property
-    def direction(self) -> int:
-        return int(self.classes[-1] - self.classes[0]) if len(self.sizes) == 2 else 0
+    def readings(self, sample: Sample) -> list[Reading]:
+        typical, classes = sample.target.typical(self.column), self.classes
+        codes = np.flatnonzero(typical.sizes)
+        if len(self.sizes) == 2:
+            return [self._against_rest(classes[codes[-1]], None)]
+        # The class of the pooled values has no name.
+        codes = codes[np.bincount(classes[codes])[classes[codes]] == 1]
+        return [*map(self._against_rest, classes[codes], typical.spell(codes))]
+
+    def _against_rest(self, event: int, name: Any) -> Reading:
+        sizes = np.array([self.sizes.sum() - self.sizes[event], self.sizes[event]])
+        outcome = _Classes(self.column, 1 * (self.classes == event), sizes)
+        return Reading(outcome, "log odds", output=name)
 
     def _read(self, part: Part) -> Likelihood:
         classes = self.classes[part.target.codes(self.column)]
@@ -89,6 +103,13 @@ class _Hazard(Outcome):
 
     def _read(self, part: Part) -> Likelihood:
         return Cox(*part.target.table.follow_up(), part.weights)
+
+    def readings(self, sample: Sample) -> list[Reading]:
+        return [Reading(self, "log hazard")]
+
+    def information(self, model: Model, part: Part) -> np.ndarray:
+        fitted = model.predictors(part), model.derivatives(part).curvatures
+        return self.likelihood(part).hessian(model.design(part).rows(), *fitted)
 
     def correct_variances(
         self,
@@ -112,7 +133,7 @@ class _Hazard(Outcome):
 
 @dataclass(frozen=True, eq=False)
 class _Level(Outcome):
-    fitted_by = LeastSquares
+    fitted_by: ClassVar[type[Model]] = LeastSquares
     column: int
     values: np.ndarray
     scores: np.ndarray
@@ -123,6 +144,34 @@ class _Level(Outcome):
 
     def _read(self, part: Part) -> Likelihood:
         return Gaussian(self.rows(part), part.weights)
+
+    def readings(self, sample: Sample) -> list[Reading]:
+        """Return y's own scale, or for a skewed amount the log of its mean."""
+        values, sizes = sample.target.tally(self.column)
+        typical = sample.target.typical(self.column)
+        code = np.flatnonzero(typical.sizes)[:1]
+        # The `values` of whole numbers count from the least.
+        (first,), unit = typical.spell(code), np.abs(values).max()
+        origin = first - typical.nearest[code[0]] if isinstance(first, Real) else np.nan
+        mean = np.average(values / unit, weights=sizes)
+        gaps = values / unit - mean
+        deviation = np.sqrt(np.average(gaps**2, weights=sizes))
+        skew = np.average((gaps / deviation) ** 3, weights=sizes)
+        mean += origin / unit
+        if values[0] + origin >= 0 and min(skew, deviation / mean) > _AMOUNT:
+            amounts = _Mean(self.column, values, gaps / mean + 1)
+            return [Reading(amounts, "log y")]
+        own = _Level(self.column, values, gaps / deviation)
+        return [Reading(own, "y", deviation * unit)]
+
+
+class _Mean(_Level):
+    """The log of the mean of an amount. Its `scores` have a mean of 1."""
+
+    fitted_by = Penalized
+
+    def _read(self, part: Part) -> Likelihood:
+        return Poisson(self.rows(part), part.weights)
 
 
 class _Bend(_Level):
@@ -135,7 +184,7 @@ class _Bend(_Level):
 class _Spread(Outcome):
     """The squared residuals of the outcome before, bounded as in the score of a t."""
 
-    fitted_by, weight = LeastSquares, _WEIGHT
+    fitted_by, weight, is_spread = LeastSquares, _WEIGHT, True
     before: Model | None = None
 
     def given(self, before: Model) -> Outcome:

@@ -56,12 +56,14 @@ class Screen:
         chunks = (features[start : start + _AT_ONCE] for start in starts)
         return np.hstack([self._test(null, chunk, gone) for chunk in chunks])
 
-    def overlap(self, model: Model, features: np.ndarray, first: Terms) -> np.ndarray:
-        """Return the share of a member's `first` terms that each feature's hold."""
+    def overlap(
+        self, model: Model, features: np.ndarray, first: list[Terms]
+    ) -> np.ndarray:
+        """Return the sum of each feature's squared correlations with `first` terms."""
         found = np.zeros(len(self._intraclass))
-        squares = (self._products.take(self._products.places([first])) / model.n) ** 2
+        squares = (self._products.take(self._products.places(first)) / model.n) ** 2
         for batch, span in zip(self._batches, self._spans, strict=True):
-            own = squares[:, span].mean(axis=0).reshape(batch.components.shape)
+            own = squares[:, span].sum(axis=0).reshape(batch.components.shape)
             found[batch.features] += own.sum(axis=1)
         return found[features]
 

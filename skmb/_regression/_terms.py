@@ -24,6 +24,7 @@ class Terms:
         return change(self)
 
 
+@dataclass(frozen=True)
 class Intercept(Terms):
     def evaluate(self, part: Part) -> np.ndarray:
         return np.ones((1, len(part.weights)))

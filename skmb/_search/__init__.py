@@ -6,12 +6,14 @@ from skmb._search._feature_groups import FeatureGroups, Grouped
 from skmb._search._fill import fill, rank_by_tests
 from skmb._search._grow_shrink import Step, grow, search, without
 from skmb._search._promote import promote_pair
-from skmb._search._protocol import Criterion, Evidence, Pair, Remembering
+from skmb._search._protocol import Criterion, Effect, Evidence, Pair, Remembering
 from skmb._search._rules import Rules, ties
+from skmb._search._swap import swap
 
 __all__ = [
     "Adjusted",
     "Criterion",
+    "Effect",
     "Evidence",
     "Explanation",
     "FeatureGroups",
@@ -26,6 +28,7 @@ __all__ = [
     "promote_pair",
     "rank_by_tests",
     "search",
+    "swap",
     "ties",
     "weigh",
     "without",

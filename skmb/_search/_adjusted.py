@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skmb._search._protocol import Criterion, Evidence, Pair
+from skmb._search._protocol import Criterion, Effect, Evidence, Pair
 
 
 class Adjusted(Criterion):
@@ -27,9 +27,15 @@ class Adjusted(Criterion):
         members = [*self._features, *members]
         return self._criterion.in_place_of(member, features, members)
 
-    def trends(self, members: Sequence[int]) -> np.ndarray:
-        found = self._criterion.trends([*self._features, *members])
-        return found[len(self._features) :]
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        some, members = [*self._features, *some], [*self._features, *members]
+        return self._criterion.given_some(features, some, members)
+
+    def effects(self, members: Sequence[int]) -> dict[int, Effect]:
+        effects = self._criterion.effects([*self._features, *members])
+        return {j: effect for j, effect in effects.items() if j in members}
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         return self._criterion.best_pair(candidates, [*self._features, *given])

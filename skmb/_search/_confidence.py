@@ -18,6 +18,8 @@ _COVERAGE = 0.95
 _USUAL_EFFECT = 25
 # A column may stand for two true ones, and then lead each by more than chance explains.
 _TEMPERING = 0.7
+# A stand-in must pass at .05, and its test in the member's place may be a rough one.
+_PASSING = math.log(0.02)
 
 
 def z_squared(log_p: np.ndarray) -> np.ndarray:
@@ -73,8 +75,12 @@ def shares_of_slot(
     return softmax(np.append(weights + prior.posterior(member), 0))[:-1]
 
 
-def stand_ins(shares: np.ndarray) -> np.ndarray:
-    """Return the fewest places that, with the first, hold nearly all of a slot."""
+def stand_ins(shares: np.ndarray, in_place: Evidence) -> np.ndarray:
+    """Return the fewest places that, with the first, hold nearly all of a slot.
+
+    One that would not pass in the member's place has only what a weak member leaves.
+    """
+    shares = np.append(shares[0], (shares * (in_place.log_p < _PASSING))[1:])
     order = 1 + np.argsort(-shares[1:], kind="stable")
     held = shares[0] + np.append(0, shares[order].cumsum())
     if not (n_needed := (held < _COVERAGE * held[-1]).sum()):

@@ -1,12 +1,13 @@
 """Say why each feature is in a blanket or not, and which could stand in for which."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from skmb._search._confidence import Prior, chances_to_join, shares_of_slot, stand_ins
+from skmb._search._explained_by import explaining
 from skmb._search._grow_shrink import Step, strongest_first, without
 from skmb._search._protocol import Criterion, Evidence
 from skmb._search._rules import Rules
@@ -26,8 +27,10 @@ class Explanation:
     confidence: np.ndarray
     equivalents: dict[int, list[int]]
     bits_alone: np.ndarray
-    explained_by: dict[int, list[int]]
-    trends: dict[int, float]
+    explained_by: Callable[[], dict[int, list[int]]]
+    """It takes more tests, which a swap would waste."""
+    given: list[int]
+    """The members given which the `evidence` was weighed."""
 
 
 def explain(
@@ -70,10 +73,13 @@ def explain(
 
     confidence, equivalents = _confidence(evidence, candidates, in_place, rules, steps)
     reasons[[j for others in equivalents.values() for j in others]] = "equivalent"
-    explained_by = _explained_by(candidates[redundant], in_place, rules)
-    trends = dict(zip(members, criterion.trends(members), strict=True))
-    details = confidence, equivalents, alone.bits, explained_by, trends
-    return Explanation(members, evidence, reasons, *details)
+    entries = (_members_at_entry(member, steps, rules) for member in in_place)
+    tried = {(*own,): scan(own) for own in entries if own and {*own} <= {*members}}
+    explained_by = partial(
+        explaining, criterion, candidates[redundant], members, in_place, tried, rules
+    )
+    details = confidence, equivalents, alone.bits, explained_by, [*members]
+    return Explanation([*members], evidence, reasons, *details)
 
 
 def _reasons(
@@ -91,7 +97,8 @@ def _reasons(
     reasons[_moved(steps, "remove", rules)] = "redundant"
     if rules.alpha is not None:
         reasons[rules.significant(evidence)] = "below eps"
-    n_added = len(rules.include) + len(_moved(steps, "add", rules))
+    grown = [step for step in steps if step.phase != "swap"]
+    n_added = len(rules.include) + len(_moved(grown, "add", rules))
     passes = np.flatnonzero(rules.admits(evidence) & rules.retains(evidence))
     full = max(n_added, len(members)) + rules.groups.sizes(passes) > rules.max_features
     reasons[passes] = np.where(full, "max_features", "search ended")
@@ -125,34 +132,12 @@ def _confidence(
         own, beside = evidence.take([member]), evidence.take(features)
         shares = shares_of_slot(prior, own, tests, beside)
         absent[features] *= 1 - shares
-        others = rules.groups.whole(features[stand_ins(shares)])
+        others = rules.groups.whole(features[stand_ins(shares, tests)])
         if others and member not in rules.include:
             equivalents |= dict.fromkeys(rules.groups.of(member), others)
     for feature, group in rules.groups.columns.items():
         absent[feature] = absent[group[0]]
     return 1 - absent, equivalents
-
-
-def _explained_by(
-    redundant: np.ndarray,
-    in_place: dict[int, tuple[np.ndarray, Evidence]],
-    rules: Rules,
-) -> dict[int, list[int]]:
-    """Return the members without which each would pass again, or else come nearest."""
-    if not in_place:
-        return {}
-    rows = (
-        tests.take(1 + features[1:].searchsorted(redundant))
-        for features, tests in in_place.values()
-    )
-    tests, members = Evidence(*np.stack([*rows], axis=1)), np.array([*in_place])
-    needed = rules.admits(tests)
-    needed[rules.strength(tests).argmax(axis=0), range(len(redundant))] = True
-    return {
-        feature: rules.groups.whole(members[own])
-        for first, own in zip(redundant.tolist(), needed.T, strict=True)
-        for feature in rules.groups.of(first)
-    }
 
 
 def weigh(
@@ -178,6 +163,8 @@ def _scan_all(
 
 def _members_at_entry(member: int, steps: Sequence[Step], rules: Rules) -> list[int]:
     """Return what `member` was weighed against; nothing, if no step added it."""
+    # What was swapped in has no such step, and counts as entering first.
+    steps = [step for step in steps if step.phase != "swap"]
     for entry in steps:
         if entry.action == "add" and entry.feature == member:
             earlier = [step for step in steps if step.tier < entry.tier]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from skmb._search._protocol import Criterion, Evidence, Pair
+from skmb._search._protocol import Criterion, Effect, Evidence, Pair
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,15 @@ class Grouped(Criterion):
         gone = self._groups.of(member)
         return self.scan(features, [other for other in members if other not in gone])
 
-    def trends(self, members: Sequence[int]) -> np.ndarray:
-        return self._criterion.trends(members)
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        if (self._groups.sizes(features) == 1).all():
+            return self._criterion.given_some(features, some, members)
+        return self.scan(features, some)
+
+    def effects(self, members: Sequence[int]) -> dict[int, Effect]:
+        return self._criterion.effects(members)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         return self._criterion.best_pair(candidates, given)

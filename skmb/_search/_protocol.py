@@ -34,6 +34,19 @@ class Pair(NamedTuple):
     """Tells the criterion that the two enter as a pair."""
 
 
+class Effect(NamedTuple):
+    """How y changes with one member."""
+
+    word: str
+    varies_with: tuple[int, ...]
+    log_p: float
+    """Of what the word says. Of several targets, the clearest gives it."""
+    scale: Any
+    """The name of the unit; for several targets, a dict of these."""
+    rows: list[tuple[Any, ...]]
+    """Each has an output or None, a value, the effect there and its interval."""
+
+
 class Criterion(Protocol):
     """Answers, in batches, how much X says about y given S. Features are positions.
 
@@ -75,12 +88,15 @@ class Criterion(Protocol):
         """Do as `scan` given `members` less this one, roughly if that is quicker."""
         return self.scan(features, [other for other in members if other != member])
 
-    def trends(self, members: Sequence[int]) -> np.ndarray:
-        """Return 1 for each member with which y rises, -1 if y falls, 0 if it varies.
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        """Do as `scan` given `some` of the `members`, roughly if that is quicker."""
+        return self.scan(features, some)
 
-        That is given the other members, and NaN if it is not known.
-        """
-        return np.full(len(members), np.nan)
+    def effects(self, members: Sequence[int]) -> dict[int, Effect]:
+        """Return how y changes with each member given the others, where it is known."""
+        return {}
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         """Return the two candidates that say most together, if pairs are scanned.
@@ -114,8 +130,13 @@ class Remembering(Criterion):
     ) -> Evidence:
         return self._criterion.in_place_of(member, features, members)
 
-    def trends(self, members: Sequence[int]) -> np.ndarray:
-        return self._criterion.trends(members)
+    def given_some(
+        self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
+    ) -> Evidence:
+        return self._criterion.given_some(features, some, members)
+
+    def effects(self, members: Sequence[int]) -> dict[int, Effect]:
+        return self._criterion.effects(members)
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         return self._once(self._criterion.best_pair, candidates, given)

@@ -47,6 +47,7 @@ from skmb._stats._likelihoods._base import Derivatives, Likelihood
 from skmb._stats._likelihoods._cox import Cox
 from skmb._stats._likelihoods._gaussian import Gaussian
 from skmb._stats._likelihoods._multinomial import Multinomial
+from skmb._stats._likelihoods._poisson import Poisson
 from skmb._stats._linalg import orthonormal, project_out, row_whitener, whitener
 from skmb._stats._minimize import Point, Solver, minimize, solver
 from skmb._stats._pairs import best_partners
@@ -79,6 +80,7 @@ __all__ = [
     "Multinomial",
     "Packed",
     "Point",
+    "Poisson",
     "Solver",
     "Strata",
     "Timeline",

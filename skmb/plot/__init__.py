@@ -8,6 +8,7 @@ require("networkx", "plot")
 from skmb.plot.binsdisplay import BinsDisplay  # noqa: E402
 from skmb.plot.bitsdisplay import BitsDisplay  # noqa: E402
 from skmb.plot.blanketdisplay import BlanketDisplay  # noqa: E402
+from skmb.plot.effectsdisplay import EffectsDisplay  # noqa: E402
 from skmb.plot.epsdisplay import EpsDisplay  # noqa: E402
 from skmb.plot.frequencydisplay import FrequencyDisplay  # noqa: E402
 from skmb.plot.graphcomparisondisplay import GraphComparisonDisplay  # noqa: E402
@@ -18,6 +19,7 @@ __all__ = [
     "BinsDisplay",
     "BitsDisplay",
     "BlanketDisplay",
+    "EffectsDisplay",
     "EpsDisplay",
     "FrequencyDisplay",
     "GraphComparisonDisplay",

@@ -1,6 +1,7 @@
 """What all selectors share: fitted attributes, `transform` and `report`."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from functools import wraps
 from numbers import Integral
 from typing import Any, ClassVar
@@ -16,9 +17,10 @@ from sklearn.utils.validation import check_is_fitted
 from skmb._columns import WEIGHT_TYPES, read_table
 from skmb._estimator import Estimator
 from skmb._input import check_any_table, stays_lazy
-from skmb._search import Evidence, Explanation
+from skmb._search import Effect, Evidence, Explanation
 from skmb._sklearn import Interval, StrOptions, requested_output
 from skmb.exceptions import EmptyWarning
+from skmb.selection._notebook import summary_html
 from skmb.selection._prepared import Prepared
 from skmb.selection._roles import Orientation
 
@@ -34,7 +36,6 @@ SHARED_CONSTRAINTS: dict[str, Any] = {
     "n_jobs": [Integral, None],
     "verbose": ["verbose"],
 }
-_EFFECTS: dict[float, str] = {1: "rises", -1: "falls", 0: "varies"}
 
 
 @stays_lazy
@@ -42,6 +43,10 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
     """A selector whose `fit` ends by calling `_store`, or else `_store_blanket`."""
 
     _parameter_constraints: ClassVar[dict[str, Any]]
+
+    # What stands in for the fitted state that an older pickle lacks.
+    _varies_with: Mapping[int, tuple[Any, ...]] = {}
+    _effect_rows: Sequence[tuple[Any, ...]] = ()
 
     def _store(self, prepared: Prepared, found: Explanation) -> None:
         problem = prepared.problem
@@ -52,13 +57,38 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         self._bits_alone = np.where(problem.judged, found.bits_alone, np.nan)
         self._explained_by = {
             j: tuple(labels[members].tolist())
-            for j, members in found.explained_by.items()
+            for j, members in found.explained_by().items()
             if found.reasons[j] in ("redundant", "equivalent")
         }
-        self._effects = {j: _EFFECTS.get(trend) for j, trend in found.trends.items()}
+        self._store_effects(prepared.criterion.effects(found.given))
         reasons = np.where(problem.judged, found.reasons, "adjusted for")
         self._store_blanket(
             found.members, np.where(problem.excluded, "excluded", reasons)
+        )
+
+    def _store_effects(self, effects: dict[int, Effect]) -> None:
+        labels = self._labels().tolist()
+        self._effects = {j: effect.word for j, effect in effects.items()}
+        self._varies_with = {
+            j: tuple(labels[other] for other in effect.varies_with)
+            for j, effect in effects.items()
+        }
+        self._effect_rows = [
+            (labels[j], *row) for j, effect in effects.items() for row in effect.rows
+        ]
+        self.effect_scale_ = next((effect.scale for effect in effects.values()), None)
+
+    @property
+    def effects_(self) -> pd.DataFrame:
+        """How y changes with each member, given the others; see :ref:`effects`."""
+        check_is_fitted(self, "blanket_")
+        names = ["feature", "output", "value", "effect", "low", "high"]
+        cells = pd.DataFrame(self._effect_rows, columns=names, dtype=object)
+        effects = cells.astype(dict.fromkeys(names[3:], float))
+        return (
+            effects
+            if effects["output"].notna().any()
+            else effects.drop(columns="output")
         )
 
     def _store_evidence(self, prepared: Prepared, evidence: Evidence) -> None:
@@ -140,7 +170,7 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
         pandas.DataFrame
             Indexed by feature, in input order, with the columns ``selected``,
             ``reason``, ``bits``, ``pvalue``, ``confidence``, ``bits_alone``,
-            ``explained_by`` and ``effect``. See :ref:`reasons`.
+            ``explained_by``, ``effect`` and ``varies_with``. See :ref:`reasons`.
         """
         selected = self.get_support()
         labels = pd.Index(self._labels(), name="feature")
@@ -157,26 +187,21 @@ class BaseSelector(CallbackSupportMixin, SelectorMixin, Estimator):
             columns["bits_alone"] = self._bits_alone
             columns["explained_by"] = [self._explained_by.get(j, ()) for j in places]
             columns["effect"] = [self._effects.get(j) for j in places]
+            columns["varies_with"] = [self._varies_with.get(j, ()) for j in places]
         return pd.DataFrame(
             {"selected": selected, "reason": reasons, **columns}, labels
         )
 
     def _html_repr(self) -> str:
-        """Show the report, kept features first, under scikit-learn's diagram."""
+        """Lead with the members and their effects, then the rest and the diagram."""
         diagram = Estimator._html_repr(self)
         if not hasattr(self, "blanket_"):
             return diagram
-        report = self.report()
-        order = [key for key in ("selected", "confidence", "bits") if key in report]
-        shown = report.sort_values(order, ascending=False).head(len(self.blanket_) + 10)
-        if self.equivalents_:
-            stand_ins = [self.equivalents_.get(label, []) for label in shown.index]
-            shown = shown.assign(equivalents=stand_ins)
-        table = shown.to_html(float_format="{:.3g}".format, border=0)
-        rest = len(report) - len(shown)
-        more = f"; report() lists {rest} more" if rest else ""
-        summary = f"Kept {len(self.blanket_)} of {len(report)} features{more}."
-        return f"{diagram}<p>{summary}</p>{table}"
+        scale = getattr(self, "effect_scale_", None)
+        return (
+            summary_html(self.report(), self.effects_, scale, self.equivalents_)
+            + diagram
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -19,6 +19,7 @@ from skmb._search import (
     fill,
     promote_pair,
     search,
+    swap,
     weigh,
 )
 from skmb._sklearn import Interval, StrOptions
@@ -81,7 +82,18 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         criterion, pool, passed = prepared.criterion, prepared.pool, list[int]()
         running = search(criterion, pool, passed, rules)
         steps = follow(running, self, context, prepared.problem, rules)
-        rules, width = rules.for_members(passed), prepared.problem.table.shape[1]
+        width, seen = prepared.problem.table.shape[1], set[frozenset[int]]()
+        while True:
+            found = explain(
+                criterion, pool, passed, rules.for_members(passed), width, steps
+            )
+            if frozenset(passed) in seen:
+                break
+            seen.add(frozenset(passed))
+            if not (swaps := [*swap(criterion, found, passed, rules)]):
+                break
+            steps += follow(swaps, self, context, prepared.problem, rules)
+        rules = rules.for_members(passed)
         (members,) = filled(prepared, passed, [min_features], rules.max_features)
         self._warn_of_level(prepared, passed)
         if len(members) < min(min_features, len(pool)):
@@ -92,7 +104,6 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
                 InputWarning,
                 stacklevel=3,
             )
-        found = explain(criterion, pool, passed, rules, width, steps)
         if fillers := members[len(passed) :]:
             found.members, found.reasons[fillers] = members, "min_features"
             found.equivalents = {
@@ -102,6 +113,7 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
             }
             if len(fillers) <= _MOST_FILLERS_GIVEN:
                 found.evidence = weigh(criterion, pool, members, width)
+                found.given = members
         self._conclude(prepared, rules, steps, passed, found)
 
     def _warn_of_level(self, prepared: Prepared, passed: list[int]) -> None:

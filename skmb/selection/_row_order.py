@@ -53,7 +53,7 @@ def warn_of_order() -> None:
         "they come in clusters, pass groups; else unrelated columns may seem related. "
         "If the table is merely sorted, pass time=None.",
         InputWarning,
-        stacklevel=5,
+        stacklevel=6,
     )
 
 

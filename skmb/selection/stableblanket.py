@@ -229,6 +229,7 @@ class StableBlanket(BaseSelector):
         width = problem.table.shape[1]
         evidence = weigh(prepared.criterion, prepared.pool, members, width)
         self._store_evidence(prepared, evidence)
+        self._store_effects(prepared.criterion.effects(members))
         oriented = hasattr(whole, "graph_")
         knowledge = getattr(whole, "knowledge", None)
         found = (
