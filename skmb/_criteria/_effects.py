@@ -172,7 +172,9 @@ def _word_for_spread(sample: Sample, model: Model, feature: int) -> str | None:
             if not has_order or of_line < of_all / 2:
                 return "varies"
             first = next(t for t in model.terms if t.features == {feature})
-            rising = np.cov(first.table[0, : len(sizes)], range(len(sizes)), aweights=sizes)[0, 1]
+            rising = np.cov(
+                first.table[0, : len(sizes)], range(len(sizes)), aweights=sizes
+            )[0, 1]
             along = (
                 spread.coefficients[0, places] @ spread.gram.products[places, places[0]]
             )

@@ -135,9 +135,7 @@ def _products(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the terms' products with each other and with the design."""
     own = _design(terms, part)
-    return own.products(own, part.weights), own.products(
-        model.design(part), part.weights
-    )
+    return own.gram(part.weights), own.products(model.design(part), part.weights)
 
 
 def _sums(null: Null, terms: Residuals, part: Part) -> tuple[np.ndarray, ...]:

@@ -1,7 +1,7 @@
 """The design matrix: the value of each of some terms in each row."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,7 @@ from skmb._stats import add_by_code, add_row_sums, cross_sums, row_products
 # More terms of one feature than this are quicker to sum by its codes than to spell out.
 _MOST_SPELLED = 12
 # So many spelled terms are copied at a time.
-_AT_ONCE = 32
+_AT_ONCE = 16
 
 
 class Store:
@@ -90,14 +90,15 @@ class Design:
             rows[at] = each.evaluate(self._part)
         return rows
 
-    def times(self, variables: np.ndarray) -> np.ndarray:
-        """Return the product of each of `variables` with each term."""
-        spelled = self._store.times(self._places, variables)
-        if not self._coded:
-            return spelled
-        products = np.empty((len(variables), self._size))
-        products[:, self._spelled] = spelled
-        for at, each in self._coded:
+    def times(self, variables: np.ndarray, stop: int | None = None) -> np.ndarray:
+        """Return the product of each of `variables` with each term before `stop`."""
+        spelled, coded = self._before(stop := stop or self._size)
+        of_spelled = self._store.times(self._places[spelled], variables)
+        if not coded:
+            return of_spelled
+        products = np.empty((len(variables), stop))
+        products[:, self._spelled[spelled]] = of_spelled
+        for at, each in coded:
             sums = each.cells.sums(variables, each.table.shape[1], self._part)
             products[:, at] = sums @ each.table.T
         return products
@@ -110,33 +111,56 @@ class Design:
             add_by_code(each.cells.codes(self._part), table, sums)
         return sums
 
-    def products(
-        self, other: "Design", weights: np.ndarray, start: int = 0
-    ) -> np.ndarray:
-        """Return the weighted products of the terms from `start` on with `other`'s."""
-        products = np.empty((self._size - start, other._size))
-        for first in range(
-            self._spelled.searchsorted(start), len(self._places), _AT_ONCE
-        ):
-            some = slice(first, first + _AT_ONCE)
-            rows = self._store.take(self._places[some]) * weights
-            products[self._spelled[some] - start] = other.times(rows)
-        for at, each in self._coded:
-            if at.start >= start:
-                own = slice(at.start - start, at.stop - start)
-                products[own] = each.table @ other._sums_by_cell(each, weights)
+    def gram(self, weights: np.ndarray, start: int = 0) -> np.ndarray:
+        """Return the weighted products of the terms from `start` on with all."""
+        products = np.zeros((self._size - start, self._size))
+        if start < self._size:
+            # The matrix is symmetric, so only its lower half takes the rows.
+            self._fill(products, self, weights, start)
+            own = products[:, start:]
+            np.copyto(own, own.T.copy(), where=~np.tri(len(own), dtype=bool))
         return products
 
-    def _sums_by_cell(self, terms: Tabulated, weights: np.ndarray) -> np.ndarray:
-        """Return the weighted sum of each term here, in each cell of those `terms`."""
+    def products(self, other: "Design", weights: np.ndarray) -> np.ndarray:
+        """Return the weighted products of the terms with `other`'s."""
+        self._fill(products := np.empty((self._size, other._size)), other, weights)
+        return products
+
+    def _fill(
+        self, products: np.ndarray, other: "Design", weights: np.ndarray, start: int = 0
+    ) -> None:
+        for some in self._batches(self._spelled.searchsorted(start), len(self._places)):
+            positions = self._spelled[some]
+            stop = positions[-1] + 1 if other is self else other._size
+            rows = self._store.take(self._places[some]) * weights
+            products[positions - start, :stop] = other.times(rows, stop)
+        for at, each in self._coded:
+            if at.start >= start:
+                stop = at.stop if other is self else other._size
+                sums = other._sums_by_cell(each, weights, stop)
+                products[at.start - start : at.stop - start, :stop] = each.table @ sums
+
+    def _sums_by_cell(
+        self, terms: Tabulated, weights: np.ndarray, stop: int
+    ) -> np.ndarray:
+        """Return the weighted sum of each term before `stop` in each cell of `terms`."""
         part, size = self._part, terms.table.shape[1]
-        sums, codes = np.empty((size, self._size)), terms.cells.codes(part)
-        for first in range(0, len(self._places), _AT_ONCE):
-            some = slice(first, first + _AT_ONCE)
+        sums, codes = np.empty((size, stop)), terms.cells.codes(part)
+        spelled, coded = self._before(stop)
+        for some in self._batches(0, spelled.stop):
             rows = self._store.take(self._places[some]) * weights
             sums[:, self._spelled[some]] = terms.cells.sums(rows, size, part).T
-        for at, each in self._coded:
-            sums[:, at] = cross_sums(
-                codes, size, each.cells.codes(part), weights, each.table
-            )
+        for at, each in coded:
+            others = each.cells.codes(part)
+            sums[:, at] = cross_sums(codes, size, others, weights, each.table)
         return sums
+
+    def _before(self, stop: int) -> tuple[slice, list[tuple[slice, Tabulated]]]:
+        coded = [(at, each) for at, each in self._coded if at.stop <= stop]
+        return slice(stop - sum(each.size for _, each in coded)), coded
+
+    @staticmethod
+    def _batches(start: int, stop: int) -> Iterator[slice]:
+        return (
+            slice(at, min(at + _AT_ONCE, stop)) for at in range(start, stop, _AT_ONCE)
+        )

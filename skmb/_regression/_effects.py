@@ -65,7 +65,7 @@ def _sums(model: Model, part: Part) -> tuple[np.ndarray, ...]:
     design, groups = model.design(part), part.study.groups
     squares = residuals[0] ** 2 / part.repeats
     if groups is None:
-        scatter = design.products(design, squares)
+        scatter = design.gram(squares)
     else:
         scores = sums_by_code(groups, design.rows() * residuals, groups.max() + 1)
         scatter = scores @ scores.T

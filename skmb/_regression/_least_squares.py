@@ -65,5 +65,5 @@ def _sums(model: Model, part: Part) -> tuple[float, np.ndarray, np.ndarray]:
     likelihood: Any = model.outcome.likelihood(part)
     weighted = likelihood.values * likelihood.weights
     design, start = model.design(part), len(model.gram)
-    new = design.products(design, likelihood.weights, start)
+    new = design.gram(likelihood.weights, start)
     return weighted @ likelihood.values, design.times(weighted[None]), new

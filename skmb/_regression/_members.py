@@ -129,7 +129,7 @@ class Members:
 
 def _products(terms: tuple[Terms, ...], part: Part) -> np.ndarray:
     design = Design(terms, part)
-    return design.products(design, part.weights)
+    return design.gram(part.weights)
 
 
 def _nonempty(blocks: list[Tabulated]) -> tuple[Tabulated, ...]:

@@ -35,9 +35,12 @@ class Outcome(ABC):
         raise NotImplementedError
 
     def information(self, model: "Model", part: Part) -> np.ndarray:
-        """Return the Hessian of a model with one output."""
-        design = model.design(part)
-        return design.products(design, model.derivatives(part).curvatures[0])
+        """Return the Hessian of a model's loss, output after output."""
+        design, curvatures = model.design(part), model.derivatives(part).curvatures
+        if model.n_outputs == 1:
+            return design.gram(curvatures[0])
+        rows = design.rows(), model.predictors(part), curvatures
+        return self.likelihood(part).hessian(*rows)
 
     def likelihood(self, part: Part) -> Likelihood:
         return part.keep(self, self._read)

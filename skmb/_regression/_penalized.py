@@ -88,11 +88,8 @@ def _point(model: Model, with_hessian: bool, part: Part) -> tuple[Any, ...]:
     """Return the loss, the design's products with the residuals and with new terms,
     the sum of each output's curvatures, and the Hessian."""
     (loss, residuals, curvatures), design = model.derivatives(part), model.design(part)
-    new = design.products(design, part.weights, len(model.gram))
-    hessian: np.ndarray | float = 0.0
-    if with_hessian:
-        rows = design.rows(), model.predictors(part), curvatures
-        hessian = model.outcome.likelihood(part).hessian(*rows)
+    new = design.gram(part.weights, len(model.gram))
+    hessian = model.outcome.information(model, part) if with_hessian else 0.0
     return loss, design.times(residuals), new, curvatures.sum(axis=1), hessian
 
 
