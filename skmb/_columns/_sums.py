@@ -5,7 +5,6 @@ sums, so a regression never has to spell out indicators or splines row by row.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import TypeVar
 
 import numpy as np
@@ -36,13 +35,15 @@ def map_level_sums(
     batches = list(features[wide, None])
     mostly_zero = columns.nonzero.held[features]
     for narrow in features[mostly_zero], features[~wide & ~mostly_zero]:
+        if not len(narrow):
+            continue
         # Neighbors in this order have about as many levels, and need little padding.
         narrow, start = narrow[np.argsort(-columns.n_levels[narrow], kind="stable")], 0
         while start < len(narrow):
             each = columns.n_levels[narrow[start]] * max(lines.shape[1], 1)
             batches.append(narrow[start : start + max(_SUMS_A_PASS // each, 4)])
             start += len(batches[-1])
-    total = cache(lambda: np.ones(len(lines)) @ lines)
+    total = np.ones(len(lines)) @ lines if mostly_zero.any() else np.empty(0)
     if len(features) * values.size < 1e7:
         n_threads = 1
 
@@ -57,7 +58,7 @@ def _level_sums(
     columns: Codes,
     batch: np.ndarray,
     values: np.ndarray,
-    total: Callable[[], np.ndarray],
+    total: np.ndarray,
 ) -> np.ndarray:
     n_levels = columns.n_levels[batch[0]]
     sums = in_lines(len(batch), n_levels, values.shape[1])
@@ -67,7 +68,7 @@ def _level_sums(
         places, rows, codes = columns.nonzero.entries(batch)
         add_entries(places * n_levels + codes, rows, values, sums)
         others = np.arange(len(batch)), columns.nonzero.zero_codes[batch]
-        sums[others] += total() - np.ones(n_levels) @ sums
+        sums[others] += total - np.ones(n_levels) @ sums
     else:
         add_rows(columns.matrix, batch, values, sums)
     return sums

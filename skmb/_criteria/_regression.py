@@ -35,6 +35,8 @@ from skmb._stats import log_tail, log_tail_of_any
 
 # Up to this many candidates, or members, are all confirmed.
 _FEW = 8
+# Members with more terms than this in all take too long to refit one by one.
+_FEW_TERMS = 100
 # Below this ln p, a screen leaves no doubt that is worth a closer look.
 _SURE = -50
 # Below this one, a member's confidence is as good as 1.
@@ -239,7 +241,7 @@ class Regression(Criterion):
         """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self.model(tuple(members)))
         deviances, log_p, _ = tests = _wald_tests(model, members, self._worth)
-        few = len(members) * model.n_outputs <= _FEW
+        few = len(members) * model.n_outputs <= _FEW and len(model.gram) <= _FEW_TERMS
         wanted = closely & (few | model.outruns_wald(deviances))
         # Under a design, Wald's p is only a bound, which would lower a confidence.
         wanted |= (log_p > _CONFIDENT) & (self._worth < 1)

@@ -27,7 +27,7 @@ _LINE_WEIGHT = 0.85
 
 # Features are padded to the widest of their batch, so these bounds keep like with like.
 _LEVEL_BOUNDS, _TERM_BOUNDS = [4, 16, MAX_NARROW_LEVELS], [1, 4, 12, 32]
-_LEVELS_A_CHUNK = 2**14
+_LEVELS_A_CHUNK, _LEAST_BATCH = 2**14, 32
 
 
 def component_weights() -> np.ndarray:
@@ -227,13 +227,25 @@ def _tabulate(
     curved: bool = True,
 ) -> list[TableBatch]:
     n_levels = columns.n_levels[features]
-    kinds = np.searchsorted(_LEVEL_BOUNDS, n_levels)
+    kinds = _kinds(_LEVEL_BOUNDS, n_levels)
     chunks = list(features[n_levels > MAX_NARROW_LEVELS, None])
     for kind, bound in enumerate(_LEVEL_BOUNDS):
         alike, step = features[kinds == kind], _LEVELS_A_CHUNK // bound
         chunks += [alike[at : at + step] for at in range(0, len(alike), step)]
     each = zip(chunks, sample.total(_sizes, chunks), strict=True)
     return [batch for own in each for batch in _batches(columns, *own, linear, curved)]
+
+
+def _kinds(bounds: list[int], sizes: np.ndarray) -> np.ndarray:
+    """Return the first of the three or more `bounds` that holds each size.
+
+    A few features join the next kind, since a batch costs more than their padding.
+    """
+    kinds = np.searchsorted(bounds, sizes)
+    for kind in 0, 1:
+        if np.count_nonzero(alike := kinds == kind) < _LEAST_BATCH:
+            kinds[alike] += 1
+    return kinds
 
 
 def _even_and_odd(z: np.ndarray) -> list[np.ndarray]:
@@ -286,7 +298,7 @@ def _batches(
 
     kept = tables.any(axis=2)
     order, ranks = np.argsort(~kept, axis=1, kind="stable"), kept.sum(axis=1)
-    kinds, batches = np.searchsorted(_TERM_BOUNDS, ranks), []
+    kinds, batches = _kinds(_TERM_BOUNDS, ranks), []
     for kind in np.unique(kinds[ranks > 0]):
         alike = np.flatnonzero((kinds == kind) & (ranks > 0))
         at = alike[:, None], order[alike, : ranks[alike].max()]

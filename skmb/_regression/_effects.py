@@ -13,6 +13,8 @@ from skmb._stats import gram_schmidt, sums_by_code
 
 # On the terms of effects, whose slopes are steps: it matters only where classes separate.
 _RIDGE = 0.05
+# The sandwich needs the Hessian anyway, so a last Newton step is free.
+_SLACK = 30
 
 
 class Estimates(NamedTuple):
@@ -33,7 +35,11 @@ def estimates(
     groups, gram = sample.target.study.groups, Gram.empty()
     for reading in readings:
         empty = reading.outcome.fitted_by.empty(reading.outcome)
-        model = empty.with_terms(terms).replace(gram=gram, ridge=_RIDGE).fit(sample)
+        model = (
+            empty.with_terms(terms)
+            .replace(gram=gram, ridge=_RIDGE, slack=_SLACK)
+            .fit(sample)
+        )
         gram, (slopes,) = model.gram, model.coefficients
         information, scatter, gradient, pearson = sample.total(_sums, model)
         # A Newton step ends what the fit's tolerance has left.

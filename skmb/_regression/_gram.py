@@ -20,7 +20,7 @@ class Gram:
         self.whitener = whitener
         """Makes the terms orthonormal, in their order."""
         self._earlier: list[Gram] = []
-        self._unique: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
+        self._unique: dict[bytes, np.ndarray] = {}
 
     @classmethod
     def empty(cls) -> "Gram":
@@ -75,15 +75,17 @@ class Gram:
         """Return the least squares slopes of variables that have these `products`."""
         return products @ self.whitener.T @ self.whitener
 
-    def unique(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return what the terms at `places` alone span, as orthonormal directions.
+    def unique(self, places: np.ndarray) -> np.ndarray:
+        """Return what turns the coefficients at `places` into independent effects.
 
-        The first matrix gives these as combinations of all terms. The second turns the
-        coefficients at `places` into the effects along them.
+        These are along orthonormal directions, which only those terms span.
         """
         if (key := places.tobytes()) not in self._unique:
-            inverse = self.whitener[:, places].T @ self.whitener
-            own = inverse[:, places]
-            whitener = gram_schmidt(own, _ALIASED * own.diagonal())
-            self._unique[key] = whitener @ inverse, whitener.T
+            own = self.whitener[:, places]
+            inverse = own.T @ own
+            self._unique[key] = gram_schmidt(inverse, _ALIASED * inverse.diagonal()).T
         return self._unique[key]
+
+    def directions(self, places: np.ndarray) -> np.ndarray:
+        """Return those of `unique`, as combinations of all terms."""
+        return (self.whitener[:, places] @ self.unique(places)).T @ self.whitener

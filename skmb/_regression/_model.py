@@ -97,6 +97,9 @@ class Model(ABC):
     ridge: float = 0.0
     """The penalty on standardized terms."""
 
+    slack: float = 1.0
+    """How many times the usual distance from the best a fit by steps may end."""
+
     least_dispersion: ClassVar[float]
     """What the likelihood implies of the residuals' variance, over their curvature."""
 
@@ -142,7 +145,7 @@ class Model(ABC):
     @property
     def n(self) -> float:
         """The weight of the outcome's rows."""
-        return self.gram.products[0, 0]
+        return self.gram.products.item(0)
 
     @property
     def n_outputs(self) -> int:
@@ -214,7 +217,7 @@ class Model(ABC):
 
     def effects(self, places: np.ndarray) -> np.ndarray:
         """Return each output's effects along the `Gram.unique` directions."""
-        return self.coefficients[:, places] @ self.gram.unique(places)[1]
+        return self.coefficients[:, places] @ self.gram.unique(places)
 
     def wald(self, places: np.ndarray) -> np.ndarray:
         """Return the deviance of the first of these terms, and of all of them.
@@ -222,7 +225,7 @@ class Model(ABC):
         It takes all rows to have one curvature.
         """
         effects = self.effects(places)
-        first = self.gram.unique(places)[0] @ self.gram.products[:, places[:1]]
+        first = self.gram.unique(places)[:1].T
         along = effects @ first / (np.linalg.norm(first) or 1)
         rises = [(self.curvatures @ each**2).sum() / 2 for each in (along, effects)]
         return self.deviance_to(self.loss + np.array(rises))

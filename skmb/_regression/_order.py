@@ -47,11 +47,12 @@ def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> b
 
 
 def may_be_codes(cells: pd.Series) -> bool:
-    """Codes count from about 0 with few gaps, as years and amounts do not."""
+    """Codes count from 0 or 1 with few gaps, as years and amounts do not."""
     values = cells.drop_duplicates()
     if infer_dtype(values) not in ("integer", "floating", "mixed-integer-float"):
         return False
-    return bool((values % 1 == 0).all() and values.abs().max() <= 2 * len(values))
+    counting = values.min() <= 1 and values.abs().max() <= 2 * len(values)
+    return bool(counting and (values % 1 == 0).all())
 
 
 def _class_sums(

@@ -55,7 +55,7 @@ class Penalized(Model):
             loss += np.vdot(pull, coefficients) / 2
             return Point(loss, pull - products, solve, exact)
 
-        tolerance = min(_TOLERANCE_A_ROW * sample.n, _TOLERANCE)
+        tolerance = min(_TOLERANCE_A_ROW * sample.n, _TOLERANCE) * self.slack
         best, loss = minimize(evaluate, self.coefficients, tolerance)
         trial = trial if best is trial.coefficients else self.at(best)
         return trial.replace(gram=gram, loss=loss, curvatures=curvatures)

@@ -15,7 +15,7 @@ from skmb._regression._model import Model
 from skmb._regression._null import COLLINEAR, modifier_rows, modifiers_of
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Product, Tabulated, Terms
-from skmb._stats import gram_schmidt, log_tail, row_products
+from skmb._stats import as_lines, gram_schmidt, lines_by_code, log_tail, row_products
 
 # The level at which terms are taken, times an outcome's weight. The products share it.
 _ALPHA = 0.01
@@ -131,10 +131,10 @@ def _scores(
     q = len(both) // 2
     residuals, spreads = both[:q], both[q:]
     spreads *= part.excess
-    of_blocks = [np.empty((2, 0, q))]
+    of_blocks, lines = [np.empty((2, 0, q))], as_lines(both.T)
     for cells, own in groupby(blocks, lambda block: block.cells):
         table = np.concatenate([block.table for block in own])
-        sums = cells.sums(both, table.shape[1], part).T
+        sums = lines_by_code(cells.codes(part), lines, table.shape[1])[:, : 2 * q]
         of_blocks.append(np.array([table @ sums[:, :q], table * table @ sums[:, q:]]))
 
     first, squares = modifier_rows(modifiers_of(model), part)

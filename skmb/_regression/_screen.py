@@ -184,7 +184,10 @@ class _Unique(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, places: np.ndarray) -> "_Unique":
-        directions, to_effects = model.gram.unique(places)
+        directions, to_effects = (
+            model.gram.directions(places),
+            model.gram.unique(places),
+        )
         scores, dispersions = [], []
         for each in model.tested:
             effects = each.coefficients[:, places] @ to_effects

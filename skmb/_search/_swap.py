@@ -9,30 +9,36 @@ from skmb._search._grow_shrink import Step, shrink
 from skmb._search._protocol import Criterion
 from skmb._search._rules import Rules, ties
 
+# A smaller lead in confidence is within the error of the rough tests.
+_LEAD = 0.05
+
 
 def swap(
     criterion: Criterion, found: Explanation, members: list[int], rules: Rules
 ) -> Iterator[Step]:
-    """Put one stand-in that is likelier than its member in its place, and shrink.
+    """Put each stand-in that is likelier than its member in its place, and shrink.
 
     A member entered as the best given those before it, and later ones can change that.
     """
     for member, others in found.equivalents.items() if rules.alpha else ():
         rival = max(others, key=found.confidence.__getitem__)
         single = rules.groups.sizes(np.array([member, rival])).max() == 1
-        if not single or found.confidence[rival] <= found.confidence[member]:
+        if (
+            rival in members
+            or not single
+            or found.confidence[rival] <= found.confidence[member] + _LEAD
+        ):
             continue
         # The confidences rest on rough tests, and a swap needs an exact one.
         pair, rest = np.sort([member, rival]), [j for j in members if j != member]
         tests = criterion.scan(pair, rest).take(pair.searchsorted([member, rival]))
         passes = rules.for_members(members).admits(tests)[1]
         if passes and tests.log_p[1] < tests.log_p[0] and not ties(*tests.log_p):
-            place = members.index(member)
-            members[place] = rival
+            place, members[:] = members.index(member), [*rest, rival]
             moves = zip((member, rival), ("remove", "add"), *tests, strict=True)
             for feature, action, bits, log_p in moves:
                 yield Step(
                     "swap", place + 1, feature, action, float(bits), float(log_p)
                 )
-            yield from shrink(criterion, members, rules)
-            return
+    if members != found.members:
+        yield from shrink(criterion, members, rules)

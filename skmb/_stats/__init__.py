@@ -41,6 +41,7 @@ from skmb._stats._level_sums import (
     as_lines,
     cross_sums,
     in_lines,
+    lines_by_code,
     sums_by_code,
 )
 from skmb._stats._likelihoods._base import Derivatives, Likelihood
@@ -106,6 +107,7 @@ __all__ = [
     "is_binned",
     "is_cyclic",
     "level_terms",
+    "lines_by_code",
     "log_p_of_cuts",
     "log_p_of_dependence",
     "log_p_of_levels",

@@ -89,6 +89,13 @@ def _add_by_code(codes: np.ndarray, variables: np.ndarray, sums: np.ndarray) -> 
                 sums[np.uint64(codes[row]), k] += variables[k, row]
 
 
+def lines_by_code(codes: np.ndarray, lines: np.ndarray, size: int) -> np.ndarray:
+    """Do as `sums_by_code` for the columns of `lines`, which come from `as_lines`."""
+    sums = in_lines(size, lines.shape[1])
+    _add_entries(codes, np.arange(len(codes)), lines, sums.reshape(-1))
+    return sums
+
+
 def cross_sums(
     codes: np.ndarray,
     size: int,
@@ -120,6 +127,14 @@ def add_entries(
     slots: np.ndarray, rows: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
     """Add ``values[rows]`` to `sums`, whose first two axes `slots` count through."""
-    shape = sums.shape[0] * sums.shape[1], len(values)
-    one_hot = sparse.coo_array((np.ones(len(rows)), (slots, rows)), shape=shape)
-    sums += (one_hot @ values).reshape(sums.shape)
+    _add_entries(slots.astype(np.intp), rows.astype(np.intp), values, sums.reshape(-1))
+
+
+@lean_kernel
+def _add_entries(
+    slots: np.ndarray, rows: np.ndarray, values: np.ndarray, flat: np.ndarray
+) -> None:
+    width = values.shape[1]
+    for i in range(len(rows)):
+        for k in range(0, width, LINE):
+            add_floats(flat, slots[i] * width + k, values, rows[i] * width + k, LINE)

@@ -3,23 +3,53 @@
 import math
 
 import numpy as np
-from scipy.special import chdtrc, gammaln, ndtri_exp
+from scipy.special import ndtri_exp
 
-from skmb._jit import subroutine, summing_kernel
+from skmb._jit import lean_kernel, subroutine, summing_kernel
 
-_UNDERFLOW = 1e-300
+_UNDERFLOW, _CONVERGED = 1e-300, 1e-14
 
 
 def log_tail(statistic: np.ndarray, dof: np.ndarray) -> np.ndarray:
     """Return ln P(χ² > statistic), also where P underflows; 0 where `dof` is 0."""
-    statistic, dof = np.where(dof > 1e-9, statistic, 0.0), np.maximum(dof, 1.0)
-    tails = chdtrc(dof, np.maximum(statistic, 0))
-    log_p = np.asarray(np.log(np.maximum(tails, _UNDERFLOW)))
-    if (far := tails < _UNDERFLOW).any():
-        # The first convergent of the incomplete gamma function: within 0.1% here.
-        a, x = np.broadcast_to(dof, far.shape)[far] / 2, statistic[far] / 2
-        log_p[far] = a * np.log(x) - x - gammaln(a) - np.log(x + 1 - a)
-    return log_p
+    both = np.empty((2, *np.broadcast(statistic, dof).shape))
+    both[0], both[1] = statistic, dof
+    _log_tails(both.reshape(2, -1))
+    return both[0]
+
+
+@lean_kernel
+def _log_tails(both: np.ndarray) -> None:
+    """Replace the first row, by the incomplete gamma function's series or fraction.
+
+    scipy has no logarithm of it, and takes several times as long.
+    """
+    for i in range(both.shape[1]):
+        x, a = both[0, i] / 2, both[1, i] / 2 if both[1, i] > 1 else 0.5
+        if x <= 0 or both[1, i] <= 1e-9:
+            both[0, i] = 0
+            continue
+        if a == 0.5 and x < 500:
+            both[0, i] = math.log(math.erfc(math.sqrt(x)))
+            continue
+        front, k = a * math.log(x) - x - math.lgamma(a), 0
+        if x < a + 1:
+            term = total = 1 / a
+            while term > _CONVERGED * total:
+                k += 1
+                term *= x / (a + k)
+                total += term
+            both[0, i] = math.log1p(-total * math.exp(front))
+            continue
+        # Lentz's method.
+        b, ratio = x + 1 - a, 0.0
+        fraction, above, below = 1 / b, math.inf, 1 / b
+        while abs(ratio - 1) > _CONVERGED:
+            k, b = k + 1, b + 2
+            above, below = b + k * (a - k) / above, 1 / (b + k * (a - k) * below)
+            ratio = above * below
+            fraction *= ratio
+        both[0, i] = front + math.log(fraction)
 
 
 def log_tail_of_all(log_p: np.ndarray) -> np.ndarray:

@@ -82,17 +82,15 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         criterion, pool, passed = prepared.criterion, prepared.pool, list[int]()
         running = search(criterion, pool, passed, rules)
         steps = follow(running, self, context, prepared.problem, rules)
-        width, seen = prepared.problem.table.shape[1], set[frozenset[int]]()
-        while True:
+        width = prepared.problem.table.shape[1]
+        found = explain(
+            criterion, pool, passed, rules.for_members(passed), width, steps
+        )
+        if swaps := [*swap(criterion, found, passed, rules)]:
+            steps += follow(swaps, self, context, prepared.problem, rules)
             found = explain(
                 criterion, pool, passed, rules.for_members(passed), width, steps
             )
-            if frozenset(passed) in seen:
-                break
-            seen.add(frozenset(passed))
-            if not (swaps := [*swap(criterion, found, passed, rules)]):
-                break
-            steps += follow(swaps, self, context, prepared.problem, rules)
         rules = rules.for_members(passed)
         (members,) = filled(prepared, passed, [min_features], rules.max_features)
         self._warn_of_level(prepared, passed)
