@@ -11,9 +11,11 @@ from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Cells, Tabulated, Terms, Values
 from skmb._stats import (
     MOST_UNPOOLED,
+    as_lines,
     common_levels,
     cumulant_ratios,
     gram_schmidt,
+    lines_by_code,
     normal_scores,
     power_sums,
     spline_terms,
@@ -87,10 +89,11 @@ class TableBatch(NamedTuple):
     """-1 for padding."""
     ratios: np.ndarray
     """The `cumulant_ratios` of each term, along the first axis."""
+    cells: list[Cells]
 
     def terms(self, place: int) -> Terms:
         table = self.tables[place, self.components[place] >= 0]
-        return Tabulated(Cells(int(self.features[place])), table)
+        return Tabulated(self.cells[place], table)
 
     def sums(self, variables: np.ndarray, n_squared: int, part: Part) -> np.ndarray:
         """Sum the columns of `variables` times each term; the first, its square."""
@@ -102,7 +105,13 @@ class TableBatch(NamedTuple):
             found[places, :, :n_squared] = (tables * tables) @ sums[..., :n_squared]
             found[places, :, n_squared:] = tables @ sums[..., n_squared:]
 
-        map_level_sums(fill, part.columns, self.features, variables, part.n_threads)
+        if (cells := self.cells[0]).pooled is None:
+            map_level_sums(fill, part.columns, self.features, variables, part.n_threads)
+        else:
+            sums = lines_by_code(
+                cells.codes(part), as_lines(variables), self.tables.shape[2]
+            )
+            fill(self.features, sums[None, :, : variables.shape[1]])
         return found
 
 
@@ -210,12 +219,12 @@ class Lines:
 
     def term(self, place: int) -> Tabulated:
         batch, i, j = self._places[place]
-        return Tabulated(Cells(int(batch.features[i])), batch.tables[i, j : j + 1])
+        return Tabulated(batch.cells[i], batch.tables[i, j : j + 1])
 
     def evaluate(self, part: Part) -> np.ndarray:
         found = np.empty((len(self._places), len(part.weights)))
         for row, (batch, i, j) in zip(found, self._places, strict=True):
-            batch.tables[i, j].take(part.columns.codes(batch.features[i]), out=row)
+            batch.tables[i, j].take(batch.cells[i].read(part), out=row)
         return found
 
 
@@ -269,6 +278,15 @@ def _batches(
     columns: Kinds, chunk: np.ndarray, sums: np.ndarray, linear: bool, curved: bool
 ) -> list[TableBatch]:
     sizes, counts = sums[..., 0].round(9), sums[..., 1].round(9)
+    unpooled = np.isin(chunk[:, None], columns.conditioned) & (
+        len(sizes.T) <= MOST_UNPOOLED
+    )
+    own, pooled = np.where(unpooled, counts > 0, common_levels(counts)), None
+    if len(sizes.T) > MAX_NARROW_LEVELS and not columns.ordered[chunk[0]]:
+        # A name or a title has about as many levels as rows, and few that repeat.
+        pooled = np.where(own[0], own.cumsum() - 1, own.sum())
+        sizes, counts = (np.bincount(pooled, each[0])[None] for each in (sizes, counts))
+        own = np.arange(len(sizes.T))[None] < own.sum()
     levels, discrete = np.arange(sizes.shape[1]), columns.discrete[chunk, None]
     ordered = columns.ordered[chunk, None] & ~(linear & discrete)
     last = levels == columns.n_levels[chunk, None] - 1
@@ -278,9 +296,6 @@ def _batches(
     curves *= (ordered & ~missing)[:, None]
 
     point_masses = columns.point_masses[chunk, None] >> levels & 1 == 1
-    unpooled = np.isin(chunk[:, None], columns.conditioned)
-    unpooled &= len(levels) <= MOST_UNPOOLED
-    own = np.where(unpooled, counts > 0, common_levels(counts))
     own &= (discrete | point_masses) & (curved | ~ordered | unpooled)
     # With the rarest first, each stays close to the indicator that it was.
     rarest = np.argsort(np.where(own, sizes, np.inf), axis=1, kind="stable")
@@ -307,5 +322,6 @@ def _batches(
         nested[~kept[at]] = -1
         powers = power_sums(tables[at], counts[alike])
         ratios = cumulant_ratios(powers, counts[0].sum())
-        batches.append(TableBatch(chunk[alike], tables[at], nested, ratios))
+        cells = [Cells(j, pooled=pooled) for j in chunk[alike].tolist()]
+        batches.append(TableBatch(chunk[alike], tables[at], nested, ratios, cells))
     return batches

@@ -34,11 +34,11 @@ class Curve(NamedTuple):
         own = common_levels(sizes)
         own[sizes.argmax()] = True
         codes, rare = np.flatnonzero(own), ~own & (sizes > 0)
-        table = 1.0 * (codes[:, None] == np.arange(len(sizes)))
         reference = int(sizes[codes].argmax())
-        terms = np.vstack([np.delete(table, reference, 0), *[rare][: int(rare.any())]])
+        cells = Cells(feature, pooled=np.where(own, own.cumsum() - 1, len(codes)))
+        indicators = np.eye(len(codes) + 1)[: len(codes) + rare.any()]
         described = codes, reference, sizes[codes], typical.means[codes]
-        return cls(Tabulated(Cells(feature), terms), *described)
+        return cls(Tabulated(cells, np.delete(indicators, reference, 0)), *described)
 
     @classmethod
     def of_numbers(

@@ -28,13 +28,12 @@ def propose_pairs(
     """
     most = int(_BUDGET * math.sqrt(share * len(sample.columns.n_levels)))
     ranked = ranked[:most]
-    splits = dict.fromkeys(ranked.tolist(), np.empty((0, 0), bool))
+    splits: dict[int, Tabulated | None] = dict.fromkeys(ranked.tolist())
     for batch in bases.batches:
         for place in np.flatnonzero(np.isin(batch.features, ranked)).tolist():
             own = _in_pairs(sample, batch.terms(place))
-            splits[own.cells.feature] = own.table > 0
-    splits = {feature: table for feature, table in splits.items() if len(table)}
-    return sample.some(_propose, model, splits, most)
+            splits[own.cells.feature] = Tabulated(own.cells, own.table > 0)
+    return sample.some(_propose, model, [*filter(None, splits.values())], most)
 
 
 def best_product(
@@ -66,7 +65,7 @@ def _in_pairs(sample: Sample, terms: Terms) -> Tabulated:
 
 
 def _propose(
-    model: Model, splits: dict[int, np.ndarray], most: int, part: Part
+    model: Model, splits: list[Tabulated], most: int, part: Part
 ) -> tuple[list[tuple[int, int]], float]:
     residuals = model.derivatives(part).residuals
     own = residuals[(residuals**2).sum(axis=1).round(6).argmax()]
@@ -92,17 +91,17 @@ def _far_from_zero(residuals: np.ndarray) -> np.ndarray:
 
 def _planes(
     part: Part,
-    splits: dict[int, np.ndarray],
+    splits: list[Tabulated],
     sides: tuple[np.ndarray, np.ndarray],
     most: int,
 ) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
     """Return the feature of each split that is used, and its bits on either side."""
     owners, packed = list[int](), []
-    for feature, table in splits.items():
+    for each in splits:
         if len(owners) < most:
-            codes = part.columns.codes(feature)
+            codes, table = each.cells.read(part), each.table
             packed.append([np.packbits(table.take(codes[s], 1), 1) for s in sides])
-            owners += [feature] * len(table)
+            owners += [each.cells.feature] * len(table)
     joined = map(np.concatenate, zip(*packed, strict=True))
     high, low = (np.pad(side, [(0, 0), (0, -side.shape[1] % 8)]) for side in joined)
     return np.array(owners, np.int64), (high.view(np.uint64), low.view(np.uint64))

@@ -47,16 +47,21 @@ class Cells:
 
     feature: int
     cuts: np.ndarray | None = None
+    pooled: np.ndarray | None = None
+    """The cell of each level, if the rare ones share the last."""
 
     def codes(self, part: Part) -> np.ndarray:
-        return part.keep(self, self._codes)
+        return part.keep(self, self.read)
 
     def sums(self, variables: np.ndarray, size: int, part: Part) -> np.ndarray:
         """Add up each of `variables` within each of `size` cells."""
         return sums_by_code(self.codes(part), variables, size)
 
-    def _codes(self, part: Part) -> np.ndarray:
+    def read(self, part: Part) -> np.ndarray:
+        """Return the `codes`, and keep nothing."""
         codes = part.columns.codes(self.feature).astype(np.intp)
+        if self.pooled is not None:
+            return self.pooled[codes]
         if self.cuts is not None:
             # Both numbers rise with the value, so their sum tells all cells apart.
             codes += np.searchsorted(self.cuts, part.values(self.feature))
