@@ -7,8 +7,8 @@ import numpy as np
 from skmb._stats import LEAST_ROWS
 from skmb.selection._prepared import Prepared
 
-# A loss of this share of the range of the mean scores does not count.
-_SMALL = 0.01
+# A difference of this share of the range of the mean scores does not count.
+_MARGIN = 0.015
 # Lists of up to `_ALWAYS_TRIED` features are tried, and longer ones as the rows allow.
 _LENGTHS = 5, 10, 15, 20, 30, 45, 100, 250
 _ALWAYS_TRIED, _ROWS_A_FEATURE = 45, 50
@@ -54,22 +54,35 @@ def choose(
     n_folds: float,
     shorter_may_win: bool = True,
 ) -> int:
-    """Return the place of the shortest list that scores as well as the best.
+    """Return the place of the shortest list that is non-inferior to all longer ones.
 
-    `scores` has a row for each fold and a column for each setting, in order of length.
+    `scores` has a row for each fold and a column for each setting, the longest first.
     At `own` is the list that the test alone gives. The scores are as sure as those of
     `n_folds` folds that share no test row.
     """
-
-    def losses_against(reference: Any) -> tuple[np.ndarray, np.ndarray]:
-        losses = scores[:, [reference]] - scores
-        return losses.mean(axis=0), losses.std(axis=0) / np.sqrt(max(n_folds - 1, 1))
-
     means = scores.mean(axis=0)
-    loss, error = losses_against(means[: None if shorter_may_win else own + 1].argmax())
-    if loss[own] <= error[own]:
-        loss, error = losses_against(own)
-    good = np.abs(loss) + error <= _SMALL * np.ptp(means)
-    tied = np.flatnonzero(good & (sizes == sizes[good].min()))
+    margin = _MARGIN * np.ptp(means)
+
+    def mean_and_error(differences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        errors = differences.std(axis=0) / np.sqrt(max(n_folds - 1, 1))
+        return differences.mean(axis=0), errors
+
+    def longer_lists_help() -> bool:
+        # Their mean, because the best of several often beats the test's list by luck.
+        longer = scores[:, :own].mean(axis=1, keepdims=True)
+        gains, errors = mean_and_error(longer - scores[:, own:])
+        # Without any signal the margin is a share of noise, and too easy to beat.
+        return bool(gains[0] > margin and (gains > errors).any())
+
+    first = 0 if own and longer_lists_help() else own
+
+    def is_enough(place: int) -> bool:
+        losses, errors = mean_and_error(scores[:, first:place] - scores[:, [place]])
+        if place > own and not shorter_may_win:
+            losses = np.abs(losses)
+        return bool((losses + errors <= margin).all())
+
+    enough = np.array([j for j in range(first, len(means)) if is_enough(j)])
+    tied = enough[sizes[enough] == sizes[enough].min()]
     # The middle of a plateau is the likeliest to give the same set on all rows.
     return int(tied[(len(tied) - 1) // 2])

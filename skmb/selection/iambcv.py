@@ -57,8 +57,9 @@ class IAMBCV(GrowShrinkSelector):
     """IAMB that picks the length of its list by how well a model predicts from it.
 
     Thresholds give lists that are shorter than the test allows, and ``min_features``
-    gives longer ones. It keeps the shortest that scores as well as the best, and then
-    selects with that setting on all rows. Read more in :doc:`/guide/tune`.
+    gives longer ones. It keeps the shortest that the folds show to be as good as the
+    longer ones, and then selects with that setting on all rows. Read more in
+    :doc:`/guide/tune`.
 
     Parameters
     ----------
