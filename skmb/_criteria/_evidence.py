@@ -22,4 +22,6 @@ class Bits(NamedTuple):
         unit = 2 * self.n * math.log(2)
         real = deviance > _LEAST_BITS * unit
         bits = np.maximum(deviance - self.net * chance, 0) / unit
+        # A p of exactly 1 is kept for what adds nothing at all; see `Evidence.is_new`.
+        log_p = np.minimum(log_p, -1e-300)
         return Evidence(np.where(real, bits, 0.0), np.where(real, log_p, 0.0))

@@ -89,11 +89,15 @@ class TableBatch(NamedTuple):
     """-1 for padding."""
     ratios: np.ndarray
     """The `cumulant_ratios` of each term, along the first axis."""
-    cells: list[Cells]
+    pooled: Cells | None
+    """Those of a batch of one feature, if its rare levels are pooled."""
+
+    def cells(self, place: int) -> Cells:
+        return self.pooled or Cells(int(self.features[place]))
 
     def terms(self, place: int) -> Terms:
         table = self.tables[place, self.components[place] >= 0]
-        return Tabulated(self.cells[place], table)
+        return Tabulated(self.cells(place), table)
 
     def sums(self, variables: np.ndarray, n_squared: int, part: Part) -> np.ndarray:
         """Sum the columns of `variables` times each term; the first, its square."""
@@ -105,7 +109,7 @@ class TableBatch(NamedTuple):
             found[places, :, :n_squared] = (tables * tables) @ sums[..., :n_squared]
             found[places, :, n_squared:] = tables @ sums[..., n_squared:]
 
-        if (cells := self.cells[0]).pooled is None:
+        if (cells := self.pooled) is None:
             map_level_sums(fill, part.columns, self.features, variables, part.n_threads)
         else:
             sums = lines_by_code(
@@ -219,12 +223,12 @@ class Lines:
 
     def term(self, place: int) -> Tabulated:
         batch, i, j = self._places[place]
-        return Tabulated(batch.cells[i], batch.tables[i, j : j + 1])
+        return Tabulated(batch.cells(i), batch.tables[i, j : j + 1])
 
     def evaluate(self, part: Part) -> np.ndarray:
         found = np.empty((len(self._places), len(part.weights)))
         for row, (batch, i, j) in zip(found, self._places, strict=True):
-            batch.tables[i, j].take(batch.cells[i].read(part), out=row)
+            batch.tables[i, j].take(batch.cells(i).read(part), out=row)
         return found
 
 
@@ -284,8 +288,9 @@ def _batches(
     own, pooled = np.where(unpooled, counts > 0, common_levels(counts)), None
     if len(sizes.T) > MAX_NARROW_LEVELS and not columns.ordered[chunk[0]]:
         # A name or a title has about as many levels as rows, and few that repeat.
-        pooled = np.where(own[0], own.cumsum() - 1, own.sum())
-        sizes, counts = (np.bincount(pooled, each[0])[None] for each in (sizes, counts))
+        cells = np.where(own[0], own.cumsum() - 1, own.sum())
+        pooled = Cells(int(chunk[0]), pooled=cells)
+        sizes, counts = (np.bincount(cells, each[0])[None] for each in (sizes, counts))
         own = np.arange(len(sizes.T))[None] < own.sum()
     levels, discrete = np.arange(sizes.shape[1]), columns.discrete[chunk, None]
     ordered = columns.ordered[chunk, None] & ~(linear & discrete)
@@ -322,6 +327,5 @@ def _batches(
         nested[~kept[at]] = -1
         powers = power_sums(tables[at], counts[alike])
         ratios = cumulant_ratios(powers, counts[0].sum())
-        cells = [Cells(j, pooled=pooled) for j in chunk[alike].tolist()]
-        batches.append(TableBatch(chunk[alike], tables[at], nested, ratios, cells))
+        batches.append(TableBatch(chunk[alike], tables[at], nested, ratios, pooled))
     return batches

@@ -60,6 +60,8 @@ def shares_of_slot(
     and `beside` with it.
     """
     rough, (exact,) = z_squared(in_place.log_p), z_squared(member.log_p)
+    # What the members determine can say no more in the place of one than it does.
+    rough = np.where(beside.is_new, rough, np.minimum(rough, rough[0]))
     instead, added = prior.posterior(in_place), prior.posterior(beside)
     # A feature that stays about as strong beside the member is another signal.
     rival = (z_squared(beside.log_p) <= rough / 2) & (instead > added)

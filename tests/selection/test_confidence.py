@@ -10,6 +10,7 @@ from scipy import stats
 
 from skmb import IAMB, LambdaIAMB
 from skmb._search import Evidence
+from skmb._search import Evidence
 from skmb._search._confidence import Prior, chances_to_join, shares_of_slot, stand_ins
 from skmb.exceptions import InputWarning
 
@@ -96,7 +97,7 @@ def test_stand_ins_are_the_fewest_that_hold_the_slot():
     for shares in np.random.default_rng(0).dirichlet([0.3] * 7, 50)[:, :6]:
         sets = (s for n in range(6) for s in itertools.combinations(range(1, 6), n))
         enough = next(s for s in sets if shares[[0, *s]].sum() >= 0.95 * shares.sum())
-        found = stand_ins(shares)
+        found = stand_ins(shares, Evidence(np.ones(6), np.full(6, -9.0)))
         assert len(found) == len(enough)
         assert shares[[0, *found]].sum() >= 0.95 * shares.sum()
 
