@@ -82,7 +82,10 @@ def test_gaussian_bits_are_those_of_the_partial_correlation():
     precision = np.linalg.inv(np.cov(data.T))
     r = precision[0, 1:] / np.sqrt(precision[0, 0] * precision.diagonal()[1:])
     selector = IAMB(criterion="gaussian", min_features=4).fit(data[:, 1:], data[:, 0])
-    assert selector.scores_ == pytest.approx(-np.log2(1 - r**2) / 2)
+    plain = IAMB(criterion="gaussian", alpha=None).fit(data[:, 1:], data[:, 0])
+    assert plain.scores_ == pytest.approx(-np.log2(1 - r**2) / 2)
+    net = np.maximum(plain.scores_ - 1 / (400 * np.log(2)), 0)
+    assert selector.scores_ == pytest.approx(net, rel=0.02, abs=1e-4)
     t = np.abs(r) * np.sqrt(195 / (1 - r**2))
     assert selector.pvalues_ == pytest.approx(2 * stats.t.sf(t, 195), rel=0.02)
 
@@ -97,4 +100,4 @@ def test_a_category_is_one_feature_as_in_an_analysis_of_variance(criterion):
     r2 = y.groupby(codes).transform("mean").var() / y.var()
     X = pd.DataFrame({"group": pd.Categorical(codes)})
     bits = IAMB(criterion=criterion).fit(X, y).scores_
-    assert bits == pytest.approx([-np.log2(1 - r2) / 2])
+    assert bits == pytest.approx([-np.log2(1 - r2) / 2 - 5 / (6000 * np.log(2))])

@@ -30,7 +30,7 @@ def table_criterion(X, y, weights=None, n_threads=1):
 
     columns, target = encoded(read_table(X)), encoded(read_vector(y))
     with patch.object(_tiles, "_LEAST_PACKED_CELLS", 0):
-        return TableCriterion(columns, target, n_threads)
+        return TableCriterion(columns, target, n_threads, net=False)
 
 
 @settings(max_examples=120)

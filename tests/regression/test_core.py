@@ -142,7 +142,8 @@ def test_many_levels_and_classes_need_no_dense_design(monkeypatch):
 
     monkeypatch.setattr(_design.Store, "add", count)
     assert sorted(IAMB(discrete_features=True).fit(X, y).blanket_) == [0, 1, 2]
-    assert sum(spelled) < 20
+    # The members have 297 terms. Their effects take six more each.
+    assert sum(spelled) < 20 + 3 * 7
 
 
 def test_the_list_for_ames_does_not_depend_on_order_sign_or_unit():

@@ -121,7 +121,8 @@ def test_distinct_values_stay_distinct_and_a_gap_is_one(make, labels):
     y = np.arange(200) % 2
     selector = make().fit(pd.DataFrame({"x": labels[y]}), y)
     assert selector.blanket_ == ["x"]
-    assert selector.scores_ == pytest.approx([1])
+    # Chance gives a flag a deviance of about 1.
+    assert selector.scores_ == pytest.approx([1 - 1 / (400 * np.log(2))], abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,8 @@ def tissues():
 
 def test_a_models_steps_leave_some_of_the_entropy_of_y(tissues):
     X, y = tissues
-    bits = IAMB().fit(X, y).trace_.query("action == 'add'")["bits"]
+    plain = IAMB(criterion="combined", alpha=None, max_features=5)
+    bits = plain.fit(X, y).trace_.query("action == 'add'")["bits"]
     assert 0.8 < bits.sum() / stats.entropy(y.value_counts(), base=2) < 0.999
 
 

@@ -47,7 +47,7 @@ def test_dummies_say_what_their_category_says():
     X, y, groups = dummies(0, effect=0.15)
     X, y = X[groups["city"]], y > 0
     city, together = pd.from_dummies(X, sep="_"), {"city": groups["city"]}
-    table = IAMB(criterion="table", feature_groups=together).fit(X, y)
+    table = IAMB(alpha=None, feature_groups=together).fit(X, y)
     assert table.scores_ == pytest.approx(cmi(city["city"], y, [], np.ones(len(y))))
     whole = IAMB(criterion="additive").fit(city, y)
     apart = IAMB(criterion="additive", feature_groups=together).fit(X, y)

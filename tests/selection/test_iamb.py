@@ -22,8 +22,10 @@ def test_the_classic_example(kind, alpha):
     steps = EquispacedDiscretizer(10), kind(eps_g=0.01, alpha=alpha)
     selector = make_pipeline(*steps).set_output(transform="pandas").fit(X, y)[-1]
     assert selector.blanket_ == ["x_2"]
-    assert selector.scores_[1] == pytest.approx(0.99971, abs=5e-6)
-    assert selector.scores_[1] == pytest.approx(entropy(y.value_counts(), base=2))
+    assert entropy(y.value_counts(), base=2) == pytest.approx(0.99971, abs=5e-6)
+    # With a test, what chance gives ten bins is taken off.
+    chance, error = (0, 5e-6) if alpha is None else (9 / (2000 * np.log(2)), 1e-4)
+    assert selector.scores_[1] == pytest.approx(0.99971 - chance, abs=error)
     steps = selector.trace_[["phase", "tier", "action"]].to_numpy().tolist()
     assert steps == [["grow", 1, "add"], ["grow", 2, "reject"]]
 
