@@ -1,4 +1,4 @@
-"""Check each statement of a report by a new fit, given just the columns that it names."""
+"""Check each statement of a report by a new fit, given just what it names."""
 
 import warnings
 

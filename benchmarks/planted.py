@@ -31,7 +31,7 @@ GENERATED = {
 }
 TABLES = [*GENERATED, "pd_speech", "cells", "ad_data"]
 SHAPES = ["linear", "curved", "classes"]
-_CURVES = np.positive, np.abs, lambda z: z > 0.5, lambda z: np.sin(2 * z), np.tanh
+CURVES = np.positive, np.abs, lambda z: z > 0.5, lambda z: np.sin(2 * z), np.tanh
 
 
 @cache
@@ -60,7 +60,7 @@ def draw(table: str, shape: str, seed: int) -> tuple[np.ndarray, np.ndarray, set
     true = rng.choice(X.shape[1], n_true, replace=False)
     effects = stats.norm.ppf(stats.rankdata(X[:, true], axis=0) / (n + 1)).T
     if shape == "curved":
-        curved = zip(itertools.cycle(_CURVES), effects, strict=False)
+        curved = zip(itertools.cycle(CURVES), effects, strict=False)
         effects = np.array([stats.zscore(1.0 * curve(z)) for curve, z in curved])
     signal = rng.choice([-1, 1], n_true) * rng.uniform(4, 9, n_true) @ effects / n**0.5
     noise = rng.normal(size=n)

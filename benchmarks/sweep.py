@@ -21,7 +21,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from threadpoolctl import threadpool_limits
 
 import skmb
-from benchmarks import fixed_size
+from benchmarks import audit, fixed_size
 from benchmarks.sweep_tables import Task, draw, for_lightgbm, lightgbm_of, score, split
 
 # Graphs are searched on tables of up to this many columns.
@@ -186,8 +186,9 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="IAMB on 30 tables")
     parser.add_argument("--estimators", nargs="*", choices=ESTIMATORS)
     parser.add_argument("--fixed-size", action="store_true", help="add those figures")
+    parser.add_argument("--audit", action="store_true", help="check IAMB's report")
     parser.add_argument("--no-scores", action="store_true", help="times alone")
-    parser.add_argument("--seed", type=int, default=1, help="0 is that of the tuning")
+    parser.add_argument("--seed", type=int, default=4, help="0 to 3 served for tuning")
     parser.add_argument("--tables", type=int, default=100)
     parser.add_argument("--cap", type=float, default=30, help="seconds for one fit")
     parser.add_argument("--save", help="a CSV file for every fit's figures")
@@ -198,7 +199,7 @@ def main() -> None:
     options = parser.parse_args()
     signal.signal(signal.SIGALRM, _give_up)
 
-    names, rows, fixed = options.estimators, [], []
+    names, rows, fixed, audited = options.estimators, [], [], []
     for task in draw(options.seed, 3):  # to load the kernels
         measure(
             task.take(np.arange(0, len(task.y), len(task.y) // 200)), names, False, 0
@@ -206,6 +207,7 @@ def main() -> None:
     for task in draw(options.seed, options.tables):
         rows += measure(task, names, not options.no_scores, options.cap)
         fixed += fixed_size.measure(task) if options.fixed_size else []
+        audited += audit.measure(task) if options.audit else []
     optional = dict.fromkeys(["seconds", "kept", "score", "loss", "failure"], np.nan)
     if rows:
         runs = pd.DataFrame([optional | row for row in rows])
@@ -215,6 +217,8 @@ def main() -> None:
         show(runs, pd.read_csv(options.beside) if options.beside else None)
     if fixed:
         fixed_size.show(pd.DataFrame(fixed))
+    if audited:
+        audit.show(pd.DataFrame(audited))
 
 
 if __name__ == "__main__":

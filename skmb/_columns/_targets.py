@@ -16,7 +16,7 @@ from skmb.exceptions import InputWarning
 
 
 class SurvivalTable(ArrayTable):
-    """A structured array as columns: whether the event was seen, any entry, the exit."""
+    """A structured array as columns: the event, any entry, and the exit."""
 
     def __init__(self, native: np.ndarray) -> None:
         super().__init__(native)
@@ -98,8 +98,9 @@ def _check_survival(y: np.ndarray, n_rows: int) -> Table:
     if (empty := entries >= exits).any():
         raise ValueError(
             f"y's entry, {target.label(1)!r}, is not before its exit, "
-            f"{target.label(2)!r}, in {empty.sum()} of {n_rows} rows, first at position "
-            f"{empty.argmax()}. List the entry first, and drop rows with no time at risk."
+            f"{target.label(2)!r}, in {empty.sum()} of {n_rows} rows, first at "
+            f"position {empty.argmax()}. List the entry first, and drop rows with no "
+            "time at risk."
         )
     return target
 

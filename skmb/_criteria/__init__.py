@@ -2,8 +2,9 @@
 
 A criterion follows `skmb._search.Criterion`. It is built from the encoded features,
 the encoded target, a number of threads and whether its bits are net of chance. `n_bins`
-says how finely it wants continuous columns cut. It reads rows only through `tables_of` or `sample_of`,
-which dispatch on the kind of columns, and so it also runs on partitions.
+says how finely it wants continuous columns cut. It reads rows only through `tables_of`
+or `sample_of`, which dispatch on the kind of columns, and so it also runs on
+partitions.
 """
 
 from typing import Any

@@ -47,7 +47,9 @@ class AdditiveCriterion(Criterion):
         for each in targets_of(sample, members.bases):
             tested = each if interactions else Target(each.scales[usable])
             self._all.append(model(tested, Bits(columns.n, net)))
-        self._labels = [target.table.label(j) for j in np.flatnonzero(~target.constant)]
+        self._labels = [
+            target.table.label(j) for j in np.flatnonzero(~target.constant).tolist()
+        ]
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         return _joined([each.scan(candidates, given) for each in self._all])

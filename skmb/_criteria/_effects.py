@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -13,6 +14,7 @@ from skmb._regression import (
     Members,
     Model,
     Sample,
+    Tabulated,
     Terms,
     estimates,
 )
@@ -24,7 +26,7 @@ from skmb._stats import gram_schmidt, log_tail
 _MOST = 0.9
 # The level at which a word's reason counts.
 _LOG_ALPHA = math.log(0.01)
-_MOST_KNOTS, _ROWS_A_KNOT = 7, 10
+_MOST_KNOTS, _ROWS_A_KNOT = 7, 5
 
 
 def effects(sample: Sample, members: Members, model: Model) -> dict[int, Effect]:
@@ -142,12 +144,13 @@ def _word(
     along = own if line is None else line
     trend = trend if line is None else np.ones((1, 1))
     log_p = min(test(trend, along), test(centered[there][1:])) + math.log(2)
+    has_order = there.sum() == 2 or (sample.columns.ordered[feature] and there.any())
     if log_p > _LOG_ALPHA:
         if (of_missing := test(centered[~there])) < _LOG_ALPHA:
             return "missing", of_missing
-        if word := _word_for_spread(sample, model, feature):
+        order = curve.codes[there] if has_order else None
+        if word := _word_for_spread(model, feature, order):
             return word, _LOG_ALPHA
-    has_order = sample.columns.ordered[feature] or there.sum() == 2
     if len(fits) > 1 or not has_order:
         return "varies", log_p
     (fit,), sign = fits, np.sign(trend[0] @ fits[0].slopes[along])
@@ -160,23 +163,24 @@ def _word(
     return "rises" if sign > 0 else "falls", log_p
 
 
-def _word_for_spread(sample: Sample, model: Model, feature: int) -> str | None:
-    """Return how a member changes y's spread, if it does."""
+def _word_for_spread(
+    model: Model, feature: int, order: np.ndarray | None
+) -> str | None:
+    """Return how a member, whose codes may have an `order`, changes y's spread."""
     places = model.places_of({feature}, alone=True)
     for spread in (each for each in model.tested if each.outcome.is_spread):
         of_line, of_all = spread.wald(places)
         log_p = log_tail(np.array([of_line, of_all]), np.array([1, len(places)]))
         if log_p.min() < _LOG_ALPHA:
-            sizes = sample.columns.level_sizes(feature)
-            has_order = sample.columns.ordered[feature] or np.count_nonzero(sizes) == 2
-            if not has_order or of_line < of_all / 2:
+            if order is None or of_line < of_all / 2:
                 return "varies"
-            first = next(t for t in model.terms if t.features == {feature})
-            rising = np.cov(
-                first.table[0, : len(sizes)], range(len(sizes)), aweights=sizes
-            )[0, 1]
-            along = (
+            line = next(
+                cast(Tabulated, t) for t in model.terms if t.features == {feature}
+            )
+            cells = order if line.cells.pooled is None else line.cells.pooled[order]
+            rise = line.table[0, cells[-1]] - line.table[0, cells[0]]
+            slope = (
                 spread.coefficients[0, places] @ spread.gram.products[places, places[0]]
             )
-            return "widens" if along * rising > 0 else "narrows"
+            return "widens" if slope * rise > 0 else "narrows"
     return None

@@ -98,7 +98,7 @@ class Regression(Criterion):
                 _confirm_best(tests, confirmed)
         tests[0], log_p = model.attainable(tests[0]), tests[1]
         self._sample.expect(candidates, log_p)
-        # A sum of members could only pass for what the model lacks of their interaction.
+        # A sum of members could pass only for what the model lacks of their products.
         while log_p.min() < _PROMISING and self._members.add_up_to(
             int(candidates[log_p.argmin()]), given
         ):
@@ -240,8 +240,10 @@ class Regression(Criterion):
     def _left_out_each(self, members: Sequence[int], closely: bool) -> Evidence:
         """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self.model(tuple(members)))
-        deviances, log_p, _ = tests = _wald_tests(model, members, self._worth)
         few = len(members) * model.n_outputs <= _FEW and len(model.gram) <= _FEW_TERMS
+        deviances, log_p, _ = tests = _wald_tests(model, members, self._worth)
+        if closely and not few:
+            tests[0] = _wald_tests(model.for_wald(self._sample), members, 1)[0]
         wanted = closely & (few | model.outruns_wald(deviances))
         # Under a design, Wald's p is only a bound, which would lower a confidence.
         wanted |= (log_p > _CONFIDENT) & (self._worth < 1)

@@ -1,10 +1,10 @@
 """Regress a target on some members, and test what a candidate adds.
 
-The modules follow docs/method.rst from top to bottom: `_bases` and `_members` make the
-terms, `_model` and `_refine` fit them, `_null` and `_groups` give the variance, and
-`_statistic` the p-value, for the scores of `_confirm` or `_screen`. All see rows only
-through `Sample.total`, and so run in memory and on partitions alike. `_serial` gives
-the scores of rows that run in time.
+The modules follow docs/method.rst from top to bottom: `_targets` lists the outcomes,
+`_bases` and `_members` make the terms, `_model` and `_refine` fit them, `_null` and
+`_groups` give the variance, and `_statistic` the p-value, for the scores of `_confirm`
+or `_screen`. All see rows only through `Sample.total`, and so run in memory and on
+partitions alike. `_serial` gives the scores of rows that run in time.
 """
 
 from skmb._regression._bases import (
@@ -24,14 +24,14 @@ from skmb._regression._effects import Estimates, estimates
 from skmb._regression._members import Members
 from skmb._regression._model import Model, Outcome
 from skmb._regression._null import Null
-from skmb._regression._outcomes import Target, targets_of
 from skmb._regression._pairs import best_product, propose_pairs
 from skmb._regression._penalized import Penalized
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
 from skmb._regression._serial import Innovations, cyclic_features, read_series
-from skmb._regression._terms import Terms
+from skmb._regression._targets import Target, targets_of
+from skmb._regression._terms import Tabulated, Terms
 
 __all__ = [
     "CURVE",
@@ -55,6 +55,7 @@ __all__ = [
     "Residuals",
     "Sample",
     "Screen",
+    "Tabulated",
     "Target",
     "Terms",
     "best_product",

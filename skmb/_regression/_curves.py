@@ -44,21 +44,25 @@ class Curve(NamedTuple):
     def of_numbers(
         cls, feature: int, typical: Typical, point_masses: int, n_knots: int
     ) -> "Curve":
-        """A broken line. Missing values and each point mass stand apart from it."""
+        """A broken line. Missing values, and a point mass at an end, stand apart."""
         sizes, means, nearest, _ = typical
         levels = np.arange(len(sizes))
         is_mass = np.int64(point_masses) >> levels.clip(max=63) & 1 == 1
         there = ~np.isnan(means)
+        # One in between is a round number, and only one at an end may be a code.
+        is_mass[np.flatnonzero(there)[1:-1]] = False
         along = np.flatnonzero(there & ~is_mass)
-        knots = along
+        knots = median = along
+        if there.any():
+            median = _at_shares(np.flatnonzero(there), sizes, [0.5])
         if len(along) > min(_FEW_LEVELS, 2 * n_knots):
             shares = ndtr(np.linspace(-_REACH, _REACH, n_knots))
-            knots = np.unique(_at_shares(along, sizes, [0, *shares[1:-1], 1]))
-        median = (
-            _at_shares(np.flatnonzero(there), sizes, [0.5]) if there.any() else knots
-        )
-        if np.isin(median, along).all():
-            knots = np.union1d(knots, median)
+            knots = _at_shares(along, sizes, [0, *shares[1:-1], 1])
+            if median[0] in along:
+                inner = knots[1:-1]
+                knots = np.append(knots, median)
+                knots = np.delete(knots, 1 + np.argsort(np.abs(inner - median))[:1])
+            knots = np.unique(knots)
         codes = np.union1d(knots, np.flatnonzero((sizes > 0) & (is_mass | ~there)))
         table = 1.0 * (codes[:, None] == levels)
         if len(knots) < len(along):
@@ -74,7 +78,7 @@ class Curve(NamedTuple):
         return cls(terms, codes, reference, table @ sizes, nearest[codes])
 
     def spread_out(self) -> np.ndarray:
-        """Return the matrix that turns the slopes into the effect at each of `codes`."""
+        """Return what turns the slopes into the effect at each of `codes`."""
         slopes = np.eye(len(self.codes) - 1, self.terms.size)
         return np.insert(slopes, self.reference, 0, axis=0)
 

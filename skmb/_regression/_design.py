@@ -129,7 +129,9 @@ class Design:
     def _fill(
         self, products: np.ndarray, other: "Design", weights: np.ndarray, start: int = 0
     ) -> None:
-        for some in self._batches(self._spelled.searchsorted(start), len(self._places)):
+        for some in self._batches(
+            int(self._spelled.searchsorted(start)), len(self._places)
+        ):
             positions = self._spelled[some]
             stop = positions[-1] + 1 if other is self else other._size
             rows = self._store.take(self._places[some]) * weights
@@ -143,7 +145,7 @@ class Design:
     def _sums_by_cell(
         self, terms: Tabulated, weights: np.ndarray, stop: int
     ) -> np.ndarray:
-        """Return the weighted sum of each term before `stop` in each cell of `terms`."""
+        """Return the weighted sums of the terms before `stop`, by cell of `terms`."""
         part, size = self._part, terms.table.shape[1]
         sums, codes = np.empty((size, stop)), terms.cells.codes(part)
         spelled, coded = self._before(stop)

@@ -11,7 +11,7 @@ from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Terms
 from skmb._stats import gram_schmidt, sums_by_code
 
-# On the terms of effects, whose slopes are steps: it matters only where classes separate.
+# The slopes are steps in log odds or logs, so this matters only where classes separate.
 _RIDGE = 0.05
 # The sandwich needs the Hessian anyway, so a last Newton step is free.
 _SLACK = 30
@@ -66,7 +66,7 @@ def estimates(
 
 
 def _sums(model: Model, part: Part) -> tuple[np.ndarray, ...]:
-    """Return a sandwich's bread and meat, the gradient, and the dispersion's two sums."""
+    """Return a sandwich's bread and meat, the gradient, and Pearson's two sums."""
     _, residuals, curvatures = model.derivatives(part)
     design, groups = model.design(part), part.study.groups
     squares = residuals[0] ** 2 / part.repeats

@@ -52,7 +52,7 @@ class Gram:
             last,
         )
         grown = Gram(products, whitener)
-        # The smaller ones become views of this, or memory would grow as the terms cubed.
+        # The smaller ones become views of it, or memory would go as the terms cubed.
         grown._earlier = [*self._earlier, self]
         for each in grown._earlier:
             corner = (slice(len(each)),) * 2

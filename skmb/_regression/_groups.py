@@ -160,7 +160,7 @@ def _sum(terms: np.ndarray, responses: np.ndarray) -> np.ndarray:
 def _scatter(
     codes: np.ndarray, terms: np.ndarray, responses: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
-    """Return each score, and how far its groups' parts are from their `shares` of it."""
+    """Return each score, and the scatter of its groups about their `shares` of it."""
     by_row = np.ascontiguousarray(responses.reshape(-1, len(codes)).T)
     parts = np.empty((shares.shape[1], by_row.shape[1]))
     sums = np.zeros((2, len(terms), by_row.shape[1]))
@@ -183,9 +183,9 @@ def _add_scatter(
             for j in range(width):
                 parts[group, j] = 0
         for row in range(len(codes)):
-            group, value = np.uint64(codes[row]), terms[i, row]
+            own, value = np.uint64(codes[row]), terms[i, row]
             for j in range(width):
-                parts[group, j] += value * responses[row, j]
+                parts[own, j] += value * responses[row, j]
         for group in range(len(parts)):
             for j in range(width):
                 sums[0, i, j] += parts[group, j]

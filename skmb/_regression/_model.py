@@ -121,6 +121,10 @@ class Model(ABC):
     def deviance_to(self, loss: Any) -> Any:
         """Return the deviance of this model against one with a greater `loss`."""
 
+    def for_wald(self, sample: Sample) -> Self:
+        """Return a model whose `wald` goes by each row's own curvature, if it can."""
+        return self
+
     def outruns_wald(self, deviances: np.ndarray) -> np.ndarray:
         """Mark the `wald` deviances that are too large to be near a refit's."""
         return np.zeros(len(deviances), bool)

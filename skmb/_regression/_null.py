@@ -61,8 +61,8 @@ class Rows(NamedTuple):
 class Null:
     """Sums over all rows. Where arrays go by response and output, those come last.
 
-    The *responses* are each outcome's residuals, and then the first outcome's times each
-    modifier.
+    The *responses* are each outcome's residuals, and then the first outcome's times
+    each modifier.
     """
 
     model: Model

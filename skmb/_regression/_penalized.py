@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from skmb._regression._gram import Gram
 from skmb._regression._members import Member
 from skmb._regression._model import Model
 from skmb._regression._sample import Part, Sample
@@ -66,6 +67,15 @@ class Penalized(Model):
     def deviance_to(self, loss: Any) -> Any:
         return 2 * (loss - self.loss)
 
+    def for_wald(self, sample: Sample) -> Self:
+        if self.n_outputs > 1:
+            return self
+        hessian = sample.total(self.outcome.information, self)
+        hessian += np.diag(
+            np.append(_LEAST_RIDGE, np.full(len(hessian) - 1, self.ridge))
+        )
+        return self.replace(gram=Gram.empty().extended(hessian), curvatures=np.ones(1))
+
     def outruns_wald(self, deviances: np.ndarray) -> np.ndarray:
         return deviances > _STRONG * 2 * self.loss
 
@@ -76,7 +86,7 @@ class Penalized(Model):
 
 
 def _steps_a_hessian(sample: Sample, q: int, d: int) -> int:
-    """A Hessian saves steps. It is taken whenever those have cost as much as it does."""
+    """A Hessian saves steps. It is taken whenever those have cost as much."""
     if (size := (q * d) ** 2) <= sample.cheap_size:
         return 1
     fixed, a_row, a_term = _STEP_COSTS

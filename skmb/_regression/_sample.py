@@ -58,7 +58,7 @@ class Part:
 
     @cached_property
     def excess(self) -> np.ndarray:
-        """By how much more than its `repeats` a row's weight multiplies its variance."""
+        """What a row's weight multiplies its variance by, beyond its `repeats`."""
         return self.weights / self.repeats
 
     @property

@@ -97,7 +97,7 @@ def _add_up(
     tests: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """Give `tests` the nats, terms and weight of each, and `totals` the weights' sum."""
+    """Give `tests` the nats, terms and weight of each, and `totals` all weights."""
     last_test, q = tests.shape[2] - 1, white.shape[2]
     for j in range(z.shape[1]):
         rank = form = squares = worth = 0.0

@@ -49,7 +49,7 @@ def explain(
     scan = partial(_scan_all, criterion, pool, n_features)
     evidence, alone = weigh(criterion, pool, members, n_features), scan([])
     dropped = without(pool, members)
-    # A scan may only estimate the bits of all but its best, so those that pass go alone.
+    # A scan estimates the bits of all but its best, so the others that pass go alone.
     passing = dropped[rules.significant(evidence.take(dropped))]
     for j in strongest_first(passing, -evidence.log_p[passing])[1:_MOST_WEIGHED]:
         evidence.bits[[j]], evidence.log_p[[j]] = criterion.scan(np.array([j]), members)

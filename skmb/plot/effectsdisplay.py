@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator
 
 from skmb.plot._common import BLUE, GRAY, PLAIN, check_fitted, check_top, shorten
 
@@ -184,11 +185,15 @@ def _draw(ax: Axes, rows: pd.DataFrame) -> None:
         places = np.arange(len(shown)) + 0.6 * ((i + 0.5) / len(outputs) - 0.5)
         margins = (high - middle)[shown]
         levels.errorbar(places, middle[shown], margins, fmt="o", ms=4, color=color)
+    if along:
+        ax.xaxis.set_major_locator(MaxNLocator(3))
     if along and isinstance(values[there].iloc[0], date):
         ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if len(shown):
         names = shorten(values.where(there, "missing").iloc[shown].tolist(), 18)
-        slant = {"rotation": 45, "ha": "right"} if len("".join(names)) > 24 else {}
+        slant: dict[str, Any] = (
+            {"rotation": 45, "ha": "right"} if len("".join(names)) > 24 else {}
+        )
         levels.set_xticks(range(len(shown)), names, fontsize="small", **slant, **PLAIN)
         levels.set_xlim(-0.6, len(shown) - 0.4)

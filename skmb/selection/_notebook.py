@@ -38,7 +38,8 @@ def _change(rows: pd.DataFrame) -> str:
     """Describe the step between the values with the least and the greatest effect."""
     ends = rows.loc[sorted({rows["effect"].idxmin(), rows["effect"].idxmax()})]
     first, last = (_text(value) for value in ends["value"].iloc[[0, -1]])
-    return f"{ends['effect'].iloc[-1] - ends['effect'].iloc[0]:+.3g} from {first} to {last}"
+    step = ends["effect"].iloc[-1] - ends["effect"].iloc[0]
+    return f"{step:+.3g} from {first} to {last}"
 
 
 def _text(value: Any) -> str:

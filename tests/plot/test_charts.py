@@ -12,7 +12,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 from skmb import IAMB, IAMBCV, ManualDiscretizer, QuantileDiscretizer, StableBlanket
-from skmb.plot import BinsDisplay, BitsDisplay, EpsDisplay, FrequencyDisplay
+from skmb.plot import (
+    BinsDisplay,
+    BitsDisplay,
+    EffectsDisplay,
+    EpsDisplay,
+    FrequencyDisplay,
+)
 
 PRICE = r"$\frac$ <b>'price'</b> in $"
 X = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (600, 100)))
@@ -162,3 +168,22 @@ def test_eps_shows_longer_lists_to_the_left():
     assert score.get_ydata().tolist() == [5, 4, 3, 2, 1]
     assert chosen.get_xdata()[0] == score.get_xdata()[1]
     assert [tick.get_text() for tick in ax.get_xticklabels()[:3]] == ["≥20", "≥10", "0"]
+
+
+def test_effects_have_a_panel_each_on_one_scale():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"$x$": rng.normal(size=2000), "town": rng.choice(["$a", "b$", "c"], 2000)}
+    )
+    X["$x$"] = X["$x$"].mask(rng.random(2000) < 0.1)
+    y = X["$x$"].fillna(3) + (X["town"] == "c") + rng.normal(size=2000)
+    selector = IAMB().fit(X, y)
+    display = EffectsDisplay.from_estimator(selector)
+    display.figure_.canvas.draw()
+    curve, levels = display.axes_
+    assert (curve.get_title(), curve.get_ylim()) == ("$x$", levels.get_ylim())
+    expected = selector.effects_.dropna().query("feature == '$x$'")["effect"]
+    assert curve.lines[1].get_ydata().tolist() == expected.tolist()
+    assert [each.get_text() for each in levels.get_xticklabels()] == ["$a", "b$", "c"]
+    with pytest.raises(ValueError, match="no effects"):
+        EffectsDisplay.from_estimator(IAMB(criterion="table").fit(X, y))

@@ -10,7 +10,6 @@ from scipy import stats
 
 from skmb import IAMB, LambdaIAMB
 from skmb._search import Evidence
-from skmb._search import Evidence
 from skmb._search._confidence import Prior, chances_to_join, shares_of_slot, stand_ins
 from skmb.exceptions import InputWarning
 

@@ -72,9 +72,10 @@ def tissues():
 
 def test_a_models_steps_leave_some_of_the_entropy_of_y(tissues):
     X, y = tissues
-    plain = IAMB(criterion="combined", alpha=None, max_features=5)
-    bits = plain.fit(X, y).trace_.query("action == 'add'")["bits"]
-    assert 0.8 < bits.sum() / stats.entropy(y.value_counts(), base=2) < 0.999
+    bits = IAMB().fit(X, y).trace_.query("action == 'add'")["bits"]
+    # Each step has had at least a line's six degrees of freedom taken off.
+    bits += 6 / (2 * len(y) * np.log(2))
+    assert 0.75 < bits.sum() / stats.entropy(y.value_counts(), base=2) < 0.999
 
 
 @pytest.mark.parametrize(

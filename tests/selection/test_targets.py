@@ -174,7 +174,7 @@ def test_late_entry_has_the_statistics_of_statsmodels(effect_of_entry):
 
 
 def visits(rng, n=500):
-    """A row for each year. The dose raises the risk, and wear merely grows with time."""
+    """A row for each year. The dose raises the risk, and wear only grows with time."""
     subjects, years = np.divmod(np.arange(n * 6), 6)
     X = pd.DataFrame(rng.normal(size=(n * 6, 3)), columns=["dose", "wear", "noise"])
     X = X.assign(wear=X["wear"] + years, fixed=rng.normal(size=n)[subjects])

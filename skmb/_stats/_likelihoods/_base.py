@@ -38,5 +38,5 @@ class Likelihood(ABC):
         return scaled @ scaled.T
 
     def covariance(self, predictors: np.ndarray, factors: np.ndarray) -> np.ndarray:
-        """Return that of the outputs' residuals up to a scale, with rows so weighted."""
+        """Return that of the outputs' residuals up to a scale, with these factors."""
         return np.ones((1, 1))

@@ -40,7 +40,7 @@ class Cox(Likelihood):
         return super().hessian(design, predictors, curvatures) - means @ means.T
 
     def _risks(self, predictors: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Return each row's log relative risk and weighted risk, and each time's sum."""
+        """Return each row's log risk and weighted risk, and each risk set's sum."""
         # The floor keeps every risk set above 0, however far a trial step goes.
         logs = np.maximum(predictors[0] - predictors.max(), -500)
         risks = np.exp(logs) * self.weights
