@@ -241,9 +241,8 @@ class Regression(Criterion):
         """Screen by Wald's test, and refit without those for which that may not do."""
         model = self._refined(self.model(tuple(members)))
         few = len(members) * model.n_outputs <= _FEW and len(model.gram) <= _FEW_TERMS
-        deviances, log_p, _ = tests = _wald_tests(model, members, self._worth)
-        if closely and not few:
-            tests[0] = _wald_tests(model.for_wald(self._sample), members, 1)[0]
+        estimated = model.for_wald(self._sample) if closely and not few else model
+        deviances, log_p, _ = tests = _wald_tests(estimated, members, self._worth)
         wanted = closely & (few | model.outruns_wald(deviances))
         # Under a design, Wald's p is only a bound, which would lower a confidence.
         wanted |= (log_p > _CONFIDENT) & (self._worth < 1)

@@ -71,10 +71,11 @@ class Penalized(Model):
         if self.n_outputs > 1:
             return self
         hessian = sample.total(self.outcome.information, self)
-        hessian += np.diag(
-            np.append(_LEAST_RIDGE, np.full(len(hessian) - 1, self.ridge))
-        )
-        return self.replace(gram=Gram.empty().extended(hessian), curvatures=np.ones(1))
+        hessian.flat[:: len(hessian) + 1] += self.ridge
+        # Scaled to the rows' weight, it stands where the Gram matrix does.
+        mean = hessian[0, 0] / self.n
+        gram = Gram.empty().extended(hessian / mean)
+        return self.replace(gram=gram, curvatures=np.array([mean]))
 
     def outruns_wald(self, deviances: np.ndarray) -> np.ndarray:
         return deviances > _STRONG * 2 * self.loss
