@@ -83,14 +83,21 @@ class IAMB(GrowShrinkSelector):
         Kept features: names, or positions for an array. They are in order of entry, or
         with `n_features_to_select` the best first.
     scores_ : ndarray of shape (n_features,)
-        Bits about y given the blanket, less the feature itself. NaN if excluded or
-        adjusted for. For a list that is filled up, see :doc:`/guide/wide`.
+        Bits about y given the blanket, less the feature itself, and with `alpha` net
+        of chance. NaN if excluded or adjusted for. For a list that is filled up, see
+        :doc:`/guide/wide`.
     pvalues_ : ndarray of shape (n_features,)
         The p-values of `scores_`. After selection they are not valid for inference.
     trace_ : pandas.DataFrame
-        One row a step: ``phase`` ("grow", "shrink" or "fill"), ``tier``, ``feature``,
-        ``action`` ("add", "reject" or "remove"), ``bits`` and ``pvalue``. A step that
-        fills up has the figures of `scores_` and `pvalues_`.
+        One row a step: ``phase`` ("grow", "shrink", "swap" or "fill"), ``tier``,
+        ``feature``, ``action`` ("add", "reject" or "remove"), ``bits`` and ``pvalue``.
+        A step that fills up has the figures of `scores_` and `pvalues_`.
+    effects_ : pandas.DataFrame
+        Each member's curve or levels given the others, with 95% intervals; see
+        :ref:`effects`.
+    effect_scale_ : str, dict or None
+        Their unit: "y", "log y", "log odds" or "log hazard". For several targets it
+        is a dict.
     confidence_ : ndarray of shape (n_features,)
         The chance that each feature belongs in the blanket. Near copies share it. NaN
         if excluded or adjusted for.
