@@ -30,9 +30,12 @@ class Typical(NamedTuple):
         """`cells` returns those of some rows."""
         sizes = np.bincount(codes, weights, n_levels)
         if (far := np.isinf(values)).any():
-            # Infinity counts as the last number before it.
+            # Infinity counts as a step past the last number.
             finite = np.append(values[np.isfinite(values)], 0)
-            values = np.where(far, values.clip(finite.min(), finite.max()), values)
+            step = np.abs(finite).max() / 2**20 + 1
+            values = np.where(
+                far, values.clip(finite.min() - step, finite.max() + step), values
+            )
         # Shares and halves cannot overflow.
         means = np.bincount(codes, values * (weights / sizes[codes]), n_levels)
         means[sizes == 0] = np.nan

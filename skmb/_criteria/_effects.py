@@ -47,12 +47,14 @@ def effects(sample: Sample, members: Members, model: Model) -> dict[int, Effect]
     readings = model.outcome.readings(sample)
     fits, described = [*estimates(sample, readings, terms)], {}
     for j, curve in curves.items():
-        own, to_codes = places[curve.terms], curve.spread_out()
+        own, to_codes = places[curve.terms], curve.to_codes
         rows, values = [], members.typical(j).spell(curve.codes)
         for reading, fit in zip(readings, fits, strict=True) if j not in lines else ():
             middle = to_codes @ fit.slopes[own] * reading.unit
             variances = np.vecdot(to_codes @ fit.covariance[own][:, own], to_codes)
             margin = stdtrit(fit.free, 0.975) * np.sqrt(variances) * reading.unit
+            # The other members may determine a term, and leave it no effect of its own.
+            middle[to_codes @ (fit.covariance.diagonal()[own] == 0) > 0] = np.nan
             figures = np.array([middle, middle - margin, middle + margin]).T.tolist()
             rows += [
                 (reading.output, v, *f) for v, f in zip(values, figures, strict=True)
@@ -120,12 +122,12 @@ def _word(
     own: np.ndarray,
     line: np.ndarray | None,
     fits: Sequence[Estimates],
-) -> tuple[str, float]:
+) -> tuple[str | None, float]:
     """Return how y changes with a member, products apart, and ln p of any change."""
     there = ~np.isnan(curve.positions)
     shares = curve.sizes[there] / (curve.sizes[there].sum() or 1)
     # Each row gives an effect's distance from its mean among the values that are there.
-    to_codes = curve.spread_out()
+    to_codes = curve.to_codes
     centered = to_codes - shares @ to_codes[there]
     positions = curve.positions[there] / (
         np.abs(curve.positions[there]).max(initial=0) or 1
@@ -154,6 +156,8 @@ def _word(
     if len(fits) > 1 or not has_order:
         return "varies", log_p
     (fit,), sign = fits, np.sign(trend[0] @ fits[0].slopes[along])
+    if sign == 0:
+        return None, log_p
     heights = sign * centered[there] @ fit.slopes[own]
     misfit = heights - isotonic_regression(heights, weights=shares.clip(1e-9)).x
     covariance = centered[there] @ fit.covariance[own][:, own] @ centered[there].T

@@ -16,13 +16,12 @@ _FEW_LEVELS = 12
 
 
 class Curve(NamedTuple):
-    """Each of `codes` has a term, whose slope is the effect there, but for one."""
+    """A member's effect at some of its `codes`, of which one is the reference."""
 
     terms: Tabulated
-    """One more at the end may hold the rare levels."""
+    to_codes: np.ndarray
+    """Turns their slopes into the effect at each of `codes`."""
     codes: np.ndarray
-    reference: int
-    """The place among `codes` at which the effect is 0."""
     sizes: np.ndarray
     """The weight of the rows that each of `codes` speaks for."""
     positions: np.ndarray
@@ -34,11 +33,12 @@ class Curve(NamedTuple):
         own = common_levels(sizes)
         own[sizes.argmax()] = True
         codes, rare = np.flatnonzero(own), ~own & (sizes > 0)
-        reference = int(sizes[codes].argmax())
+        # The rare levels share one more term, which is not shown.
         cells = Cells(feature, pooled=np.where(own, own.cumsum() - 1, len(codes)))
         indicators = np.eye(len(codes) + 1)[: len(codes) + rare.any()]
-        described = codes, reference, sizes[codes], typical.means[codes]
-        return cls(Tabulated(cells, np.delete(indicators, reference, 0)), *described)
+        table = np.delete(indicators, sizes[codes].argmax(), 0)
+        described = table.T[:-1], codes, sizes[codes], typical.means[codes]
+        return cls(Tabulated(cells, table), *described)
 
     @classmethod
     def of_numbers(
@@ -66,21 +66,23 @@ class Curve(NamedTuple):
         codes = np.union1d(knots, np.flatnonzero((sizes > 0) & (is_mass | ~there)))
         table = 1.0 * (codes[:, None] == levels)
         if len(knots) < len(along):
-            # The outer pieces go on to the means of the outer bins.
             ends = nearest[knots] / 2
             piece = np.clip(ends.searchsorted(means[along] / 2) - 1, 0, len(knots) - 2)
             share = (means[along] / 2 - ends[piece]) / np.diff(ends)[piece]
-            rows = codes.searchsorted(knots)
+            # An outlier may pull the mean of an outer bin far past its knot.
+            share, rows = share.clip(0, 1), codes.searchsorted(knots)
             table[:, along] = 0
             table[rows[piece], along], table[rows[piece + 1], along] = 1 - share, share
-        reference = int(codes.searchsorted(median).sum())
-        terms = Tabulated(Cells(feature), np.delete(table, reference, 0))
-        return cls(terms, codes, reference, table @ sizes, nearest[codes])
-
-    def spread_out(self) -> np.ndarray:
-        """Return what turns the slopes into the effect at each of `codes`."""
-        slopes = np.eye(len(self.codes) - 1, self.terms.size)
-        return np.insert(slopes, self.reference, 0, axis=0)
+        # A slope is the step between two knots, so a ridge keeps a curve's trend.
+        reference, places = codes.searchsorted(median).sum(), np.arange(len(codes))
+        own, order = np.delete(places, reference), places[:, None]
+        to_codes = np.where(own > reference, order >= own, order <= own)
+        is_missing = ~there[codes]
+        to_codes = 1.0 * np.where(
+            is_missing[:, None] | is_missing[own], order == own, to_codes
+        )
+        terms = Tabulated(Cells(feature), to_codes.T @ table)
+        return cls(terms, to_codes, codes, table @ sizes, nearest[codes])
 
 
 def _at_shares(codes: np.ndarray, sizes: np.ndarray, shares: list[float]) -> np.ndarray:

@@ -14,6 +14,8 @@ _LEAST_LEAD = 0.25
 _VALUES_A_BEND = 4
 # The chance that any column of noise has a say.
 _ALPHA = 0.01
+# Each class costs a model of its own, so a column also needs this much for each.
+_CORRELATION_A_VALUE = 0.02
 
 
 def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> bool:
@@ -35,6 +37,7 @@ def has_order(sample: Sample, bases: Bases, column: int, sizes: np.ndarray) -> b
         scores = sums[..., there] * line[..., None] / np.sqrt(variances)
         # Chance gives a matrix of normal scores no larger a singular value than this.
         chance = np.sqrt(line.sum(axis=1)) + np.sqrt(len(z)) + margin
+        chance = np.maximum(chance, len(z) * np.sqrt(sample.n) * _CORRELATION_A_VALUE)
         strong = np.linalg.norm(scores, axis=(1, 2)) > chance
         scores, chance = scores[strong], chance[strong]
         largest = np.linalg.svdvals(scores)[:, 0]

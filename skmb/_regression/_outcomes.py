@@ -1,6 +1,7 @@
 """The things about a target that a column may change."""
 
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -117,10 +118,10 @@ class Level(Outcome):
         """Return y's own scale, or for a skewed amount the log of its mean."""
         values, sizes = sample.target.tally(self.column)
         typical = sample.target.typical(self.column)
-        code = np.flatnonzero(typical.sizes)[:1]
+        codes, unit = np.flatnonzero(typical.sizes)[[0, -1]], np.abs(values).max()
+        (first, last), ends = typical.spell(codes), typical.nearest[codes]
         # The `values` of whole numbers count from the least.
-        (first,), unit = typical.spell(code), np.abs(values).max()
-        origin = first - typical.nearest[code[0]] if isinstance(first, Real) else np.nan
+        origin = first - ends[0] if isinstance(first, Real) else np.nan
         mean = np.average(values / unit, weights=sizes)
         gaps = values / unit - mean
         deviation = np.sqrt(np.average(gaps**2, weights=sizes))
@@ -130,6 +131,9 @@ class Level(Outcome):
             amounts = Mean(self.column, values, gaps / mean + 1)
             return [Reading(amounts, "log y")]
         own = Level(self.column, values, gaps / deviation)
+        if isinstance(first, date | timedelta) and last > first:
+            days = (last - first) / timedelta(days=1) / np.ptp(ends)
+            return [Reading(own, "days", deviation * unit * days)]
         return [Reading(own, "y", deviation * unit)]
 
 

@@ -37,7 +37,7 @@ class Pair(NamedTuple):
 class Effect(NamedTuple):
     """How y changes with one member."""
 
-    word: str
+    word: str | None
     varies_with: tuple[int, ...]
     log_p: float
     """Of what the word says. Of several targets, the clearest gives it."""

@@ -17,7 +17,10 @@ def summary_html(
     note = ""
     if len(effects) and "output" not in effects:
         kept["change"] = pd.Series(
-            {n: _change(own) for n, own in effects.groupby("feature")}
+            {
+                n: _change(own)
+                for n, own in effects.dropna(subset="effect").groupby("feature")
+            }
         )
         note = f" A change is in {escape(scale)}, given the other members."
     first = ["effect", "change", "varies_with", "bits", "confidence", "frequency"]

@@ -190,3 +190,42 @@ def test_functions_of_a_member_are_explained_by_it():
     report = selector.report().loc[["coins", "logc", "idp"]]
     assert report["reason"].tolist() == ["redundant"] * 3
     assert report["explained_by"].tolist() == [("plan",)] * 3
+
+
+@pytest.mark.parametrize("outlier", [999, 1e6, np.inf])
+def test_an_outlier_does_not_bend_a_curve(rng, outlier):
+    x = rng.normal(size=2000)
+    y = x + rng.normal(size=2000) / 2
+    found = IAMB().fit(np.r_[outlier, x[1:]][:, None], y).effects_.iloc[:-1]
+    assert found["effect"].tolist() == pytest.approx(found["value"].tolist(), abs=0.25)
+
+
+def test_a_column_that_separates_the_classes_rises(rng):
+    X = rng.normal(size=(400, 2))
+    selector = IAMB().fit(X, X[:, 0] > 0)
+    assert selector.report().loc[0, "effect"] == "rises"
+    assert (selector.effects_.query("feature == 0")["effect"].diff()[1:] > -0.1).all()
+
+
+def test_infinity_is_the_highest_value(rng):
+    high = rng.random(400) < 0.5
+    selector = IAMB().fit(
+        np.where(high, np.inf, 5)[:, None], high + rng.normal(size=400)
+    )
+    assert selector.report().loc[0, "effect"] == "rises"
+
+
+def test_a_member_that_the_others_determine_has_no_effect_of_its_own(rng):
+    X = table(rng)[["dose"]].assign(copy=lambda X: X["dose"])
+    selector = IAMB(include=["dose", "copy"]).fit(X, X["dose"] + rng.normal(size=3000))
+    assert selector.report()["effect"].dropna().to_dict() == {"dose": "rises"}
+    assert selector.effects_.query("feature == 'copy'")["effect"].count() == 1
+
+
+@pytest.mark.parametrize("start", [pd.Timedelta(0), pd.Timestamp("2020")])
+def test_effects_on_times_are_in_days(rng, start):
+    flag = rng.random(2000) < 0.5
+    y = start + pd.to_timedelta(3 * flag + rng.normal(size=2000), "D")
+    selector = IAMB().fit(flag[:, None], pd.Series(y))
+    assert selector.effect_scale_ == "days"
+    assert selector.effects_["effect"].abs().max() == pytest.approx(3, abs=0.2)
