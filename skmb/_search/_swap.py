@@ -33,12 +33,15 @@ def swap(
         pair, rest = np.sort([member, rival]), [j for j in members if j != member]
         tests = criterion.scan(pair, rest).take(pair.searchsorted([member, rival]))
         passes = rules.for_members(members).admits(tests)[1]
-        if passes and tests.log_p[1] < tests.log_p[0] and not ties(*tests.log_p):
-            place, members[:] = members.index(member), [*rest, rival]
-            moves = zip((member, rival), ("remove", "add"), *tests, strict=True)
-            for feature, action, bits, log_p in moves:
-                yield Step(
-                    "swap", place + 1, feature, action, float(bits), float(log_p)
-                )
+        if not passes or tests.log_p[1] >= tests.log_p[0] or ties(*tests.log_p):
+            continue
+        # A lower p-value may come of fewer terms, while the member holds more.
+        beyond = criterion.scan(np.array([member]), [*rest, rival])
+        if rules.for_members(members, 1).admits(beyond)[0]:
+            continue
+        place, members[:] = members.index(member), [*rest, rival]
+        moves = zip((member, rival), ("remove", "add"), *tests, strict=True)
+        for feature, action, bits, log_p in moves:
+            yield Step("swap", place + 1, feature, action, float(bits), float(log_p))
     if members != found.members:
         yield from shrink(criterion, members, rules)

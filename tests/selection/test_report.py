@@ -97,3 +97,14 @@ def test_the_effect_is_that_on_the_target_that_a_member_bears_on(rng):
     X = normal(rng, "abcd")
     y = X * [1, 1, -1, -1] + rng.normal(size=X.shape)
     assert IAMB().fit(X, y).report()["effect"].tolist() == ["rises"] * 2 + ["falls"] * 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_label_is_not_swapped_for_a_number_that_holds_part_of_it(seed):
+    rng = np.random.default_rng(seed)
+    state = rng.integers(50, size=500)
+    income, rest = rng.normal(size=(2, 50))[:, state]
+    noise = rng.normal(size=(2, 500))
+    X = pd.DataFrame({"state": state.astype(str), "income": income + noise[0] / 10})
+    y = income + rest / 2 + noise[1]
+    assert "state" in IAMB().fit(X, y).blanket_
