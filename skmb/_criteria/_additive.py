@@ -79,12 +79,11 @@ class AdditiveCriterion(Criterion):
         each = [own.effects(members) for own in self._all]
         if len(each) == 1:
             return each[0]
-        by_target = (
-            zip(self._labels, (own[j] for own in each), strict=True) for j in each[0]
-        )
-        return dict(
-            zip(each[0], map(_of_all_targets, map(dict, by_target)), strict=True)
-        )
+        by_target = dict(zip(self._labels, each, strict=True))
+        return {
+            j: _of_all_targets({label: own[j] for label, own in by_target.items()})
+            for j in each[0]
+        }
 
     def best_pair(self, candidates: np.ndarray, given: Sequence[int]) -> Pair | None:
         if not self._interactions:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from skmb._columns import MAX_NARROW_LEVELS, ColumnSet, map_level_sums
 from skmb._regression._sample import Part, Sample
-from skmb._regression._terms import Cells, Tabulated, Terms, Values
+from skmb._regression._terms import Cells, Tabulated, Terms, Values, pooled_cells
 from skmb._stats import (
     MOST_UNPOOLED,
     as_lines,
@@ -288,7 +288,7 @@ def _batches(
     own, pooled = np.where(unpooled, counts > 0, common_levels(counts)), None
     if len(sizes.T) > MAX_NARROW_LEVELS and not columns.ordered[chunk[0]]:
         # A name or a title has about as many levels as rows, and few that repeat.
-        cells = np.where(own[0], own.cumsum() - 1, own.sum())
+        cells = pooled_cells(own[0])
         pooled = Cells(int(chunk[0]), pooled=cells)
         sizes, counts = (np.bincount(cells, each[0])[None] for each in (sizes, counts))
         own = np.arange(len(sizes.T))[None] < own.sum()

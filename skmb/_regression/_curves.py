@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from skmb._columns import Typical
-from skmb._regression._terms import Cells, Tabulated
+from skmb._regression._terms import Cells, Tabulated, pooled_cells
 from skmb._stats import common_levels
 
 # Knots lie at even normal scores out to this one, which is the middle of the last bin.
@@ -34,7 +34,7 @@ class Curve(NamedTuple):
         own[sizes.argmax()] = True
         codes, rare = np.flatnonzero(own), ~own & (sizes > 0)
         # The rare levels share one more term, which is not shown.
-        cells = Cells(feature, pooled=np.where(own, own.cumsum() - 1, len(codes)))
+        cells = Cells(feature, pooled=pooled_cells(own))
         indicators = np.eye(len(codes) + 1)[: len(codes) + rare.any()]
         table = np.delete(indicators, sizes[codes].argmax(), 0)
         described = table.T[:-1], codes, sizes[codes], typical.means[codes]

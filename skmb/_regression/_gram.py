@@ -47,10 +47,8 @@ class Gram:
         shared, own = new[:, :old] @ self.whitener.T, new[:, old:]
         left = own - shared @ shared.T + np.diag(_JITTER * own.diagonal())
         last = gram_schmidt(left, _ALIASED * own.diagonal())
-        whitener[old:, :old], whitener[old:, old:] = (
-            -last @ shared @ self.whitener,
-            last,
-        )
+        whitener[old:, :old] = -last @ shared @ self.whitener
+        whitener[old:, old:] = last
         grown = Gram(products, whitener)
         # The smaller ones become views of it, or memory would go as the terms cubed.
         grown._earlier = [*self._earlier, self]

@@ -21,10 +21,8 @@ class LeastSquares(Model):
         # Outcomes that shared a Gram matrix go on sharing it.
         grams = {self.gram: first.gram}
         for each in self.others:
-            gram, outcome = (
-                grams.get(each.gram, each.gram),
-                each.outcome.given([first, *others][-1]),
-            )
+            gram = grams.get(each.gram, each.gram)
+            outcome = each.outcome.given([first, *others][-1])
             others.append(first.replace(outcome=outcome, gram=gram)._solved(sample))
             grams[each.gram] = others[-1].gram
         return first.replace(others=tuple(others))

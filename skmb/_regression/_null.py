@@ -160,10 +160,8 @@ class Null:
 
 
 def _weights(models: list[Model], n_modifiers: int) -> np.ndarray:
-    weights, first = (
-        np.zeros((len(models) + n_modifiers, PRODUCTS)),
-        component_weights(),
-    )
+    weights = np.zeros((len(models) + n_modifiers, PRODUCTS))
+    first = component_weights()
     weights[0] = first[:PRODUCTS]
     for own, model in zip(weights[1:], models[1:], strict=False):
         own[:] = model.outcome.weight * other_weights()

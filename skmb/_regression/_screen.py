@@ -167,9 +167,8 @@ class Screen:
         shared = back.directions @ self._products.take(places, terms.ravel())
         shared = shared.T.reshape(*terms.shape, len(back.directions))
         gained = shared @ back.scores
-        return left + shared @ shared.mT / model.n, scores[
-            ..., : gained.shape[2]
-        ] + gained
+        scores = scores[..., : gained.shape[2]] + gained
+        return left + shared @ shared.mT / model.n, scores
 
 
 class _Unique(NamedTuple):
@@ -184,10 +183,8 @@ class _Unique(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, places: np.ndarray) -> "_Unique":
-        directions, to_effects = (
-            model.gram.directions(places),
-            model.gram.unique(places),
-        )
+        directions = model.gram.directions(places)
+        to_effects = model.gram.unique(places)
         scores, dispersions = [], []
         for each in model.tested:
             effects = each.coefficients[:, places] @ to_effects
@@ -230,10 +227,8 @@ def _sums(
     if null is not None:
         responses, variances, expected = null.rows(part)
         variances = variances[: null.n_outcomes].reshape(-1, n)
-        stacked, n_squared = (
-            [variances, responses.reshape(-1, n), *stacked],
-            len(variances),
-        )
+        stacked = [variances, responses.reshape(-1, n), *stacked]
+        n_squared = len(variances)
     width = sum(map(len, stacked))
     variables = in_lines(n, width)
     np.concatenate(stacked, out=variables.T[:width])

@@ -137,9 +137,8 @@ def _tilted_logs(level: Level, part: Part) -> np.ndarray:
 
 
 def _standardized(sample: Sample, level: Level, sizes: np.ndarray) -> Level:
-    scores = (
-        level.scores / np.abs(level.scores).max()
-    )  # so that squares cannot overflow
+    # Scaled first, their squares cannot overflow.
+    scores = level.scores / np.abs(level.scores).max()
     scores -= np.average(scores, weights=sizes)
     # The losses of the scales are compared, and a tally may be a mere summary.
     mean, square = sample.total(_moments, replace(level, scores=scores)) / sample.n

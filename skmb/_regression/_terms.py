@@ -41,6 +41,11 @@ class WeightCurve(Terms):
         return np.vstack([logs, np.maximum(logs - self._knots[:, None], 0)])
 
 
+def pooled_cells(own: np.ndarray) -> np.ndarray:
+    """Give each level that `own` marks a cell, and all others one more."""
+    return np.where(own, own.cumsum() - 1, own.sum())
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """A feature's levels or bins, split further at `cuts` of its values."""

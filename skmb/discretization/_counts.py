@@ -38,7 +38,8 @@ def count(
 ) -> tuple[dict[int, Statistics], dict[int, Baseline]]:
     """Return each column's statistics, indexed by code, and its baseline."""
     statistics, baselines = {}, {}
-    real = sample.level_sums(RealRows())
+    # Unless weights stand for rows, the counts are those of real rows already.
+    real = sample.level_sums(RealRows()) if sample.weighing.counts_rows else None
     for j, counts in _count(columns, sample, response).items():
         bins, absent = columns[j], []
         if isinstance(bins, Groups):
@@ -47,7 +48,8 @@ def count(
             absent = [level for level in bins.known if level not in seen]
             # The strays of a fit are the levels that it would not have seen but for one
             # row. A whole weight above 1 stands for several rows.
-            lone = (real[j].sums[:-1, 0] == 1) & ((rows == 1) | (rows % 1 > 0))
+            n_real = real[j].sums[:-1, 0] if real else rows
+            lone = (n_real == 1) & ((rows == 1) | (rows % 1 > 0))
             counts = counts.pooled(bins.cells_of(levels, lone), len(bins.cells))
         baselines[j] = _shares(counts, response), absent
         counts = counts.pooled(bins.codes[bins.cells], len(bins.codes))

@@ -60,8 +60,8 @@ class Groups(Bins):
     @property
     def _legend(self) -> dict[str, np.ndarray]:
         unseen: list[list[Any]] = [[] for _ in self.levels]
-        for level in self.unseen:
-            unseen[self.known.get(level, self.other)].append(level)
+        for level, group in zip(self.unseen, self.of_levels(self.unseen), strict=True):
+            unseen[group].append(level)
         levels = [*map(list, self.levels), *unseen, None]
         return {
             "bin": self._by_cell([*self.names, "missing"], ["unseen"] * self._n_bins),

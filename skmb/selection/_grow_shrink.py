@@ -83,14 +83,15 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         running = search(criterion, pool, passed, rules)
         steps = follow(running, self, context, prepared.problem, rules)
         width = prepared.problem.table.shape[1]
-        found = explain(
-            criterion, pool, passed, rules.for_members(passed), width, steps
-        )
+
+        def explained() -> Explanation:
+            held = rules.for_members(passed)
+            return explain(criterion, pool, passed, held, width, steps)
+
+        found = explained()
         if swaps := [*swap(criterion, found, passed, rules)]:
             steps += follow(swaps, self, context, prepared.problem, rules)
-            found = explain(
-                criterion, pool, passed, rules.for_members(passed), width, steps
-            )
+            found = explained()
         rules = rules.for_members(passed)
         (members,) = filled(prepared, passed, [min_features], rules.max_features)
         self._warn_of_level(prepared, passed)
