@@ -10,7 +10,7 @@ ROOT = Path(skmb.__file__).parent
 LAYERS = [
     *["plot", "metrics", "datasets", "selection", "discretization", "_input", "_dask"],
     *["_ranking", "_structure", "_criteria", "_regression", "_search", "graph"],
-    *["_columns", "_stats"],
+    *["_columns", "_time", "_stats"],
 ]
 
 

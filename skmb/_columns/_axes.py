@@ -11,7 +11,7 @@ import pandas as pd
 from skmb._columns._column import Column
 from skmb._columns._dates import starts_with_date, with_dates
 from skmb._columns._table import Table, wrap_table
-from skmb._stats import Timeline
+from skmb._time import Timeline
 
 # On average. With fewer, it is one series in which some times repeat.
 _LEAST_ROWS_A_TIME = 1.5

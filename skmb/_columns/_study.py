@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skmb._stats import Timeline
+from skmb._time import Timeline
 
 
 @dataclass(frozen=True)

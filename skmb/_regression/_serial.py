@@ -14,20 +14,16 @@ from skmb._regression._null import COLLINEAR
 from skmb._regression._sample import Part
 from skmb._regression._statistic import Noise, Scores, p_values
 from skmb._stats import (
-    Calendar,
-    Filter,
     cumulant_ratios,
     gram_schmidt,
-    is_cyclic,
     log_tail,
     log_tail_of_any,
     orthonormal,
-    polynomials,
     power_sums,
     project_out,
     row_whitener,
-    seasons,
 )
+from skmb._time import Calendar, Filter, is_cyclic, polynomials, seasons
 
 # Filter and slopes are fitted in turn so many times (Cochrane and Orcutt, 1949).
 _N_ROUNDS = 2

@@ -53,10 +53,6 @@ from skmb._stats._linalg import orthonormal, project_out, row_whitener, whitener
 from skmb._stats._minimize import Point, Solver, minimize, solver
 from skmb._stats._pairs import best_partners
 from skmb._stats._row_products import add_row_sums, row_products
-from skmb._stats._series._calendar import Calendar, is_cyclic, polynomials, seasons
-from skmb._stats._series._dependence import log_p_of_dependence
-from skmb._stats._series._filter import Filter
-from skmb._stats._series._timeline import Timeline
 from skmb._stats._softmax import softmax_residuals
 from skmb._stats._tails import (
     cumulant_ratios,
@@ -72,10 +68,8 @@ __all__ = [
     "MISSING_CODE",
     "MOST_PACKED_LEVELS",
     "MOST_UNPOOLED",
-    "Calendar",
     "Cox",
     "Derivatives",
-    "Filter",
     "Gaussian",
     "Likelihood",
     "Multinomial",
@@ -84,7 +78,6 @@ __all__ = [
     "Poisson",
     "Solver",
     "Strata",
-    "Timeline",
     "add_by_code",
     "add_entries",
     "add_row_sums",
@@ -105,11 +98,9 @@ __all__ = [
     "gram_schmidt",
     "in_lines",
     "is_binned",
-    "is_cyclic",
     "level_terms",
     "lines_by_code",
     "log_p_of_cuts",
-    "log_p_of_dependence",
     "log_p_of_levels",
     "log_tail",
     "log_tail_of_all",
@@ -123,7 +114,6 @@ __all__ = [
     "normal_scores",
     "orthonormal",
     "pack",
-    "polynomials",
     "power_sums",
     "project_out",
     "quantile_bins",
@@ -133,7 +123,6 @@ __all__ = [
     "scan_column",
     "scan_dense",
     "scan_sparse",
-    "seasons",
     "softmax_residuals",
     "solver",
     "spaced_edges",

@@ -10,15 +10,8 @@ import pandas as pd
 
 from skmb._columns import CONTINUOUS, DISCRETE, Columns, encode, wrap_table
 from skmb._ranking import N_BINS
-from skmb._stats import (
-    Calendar,
-    Filter,
-    Timeline,
-    log_p_of_dependence,
-    orthonormal,
-    polynomials,
-    project_out,
-)
+from skmb._stats import orthonormal, project_out
+from skmb._time import Calendar, Filter, Timeline, log_p_of_dependence, polynomials
 from skmb.selection._time import ALPHA
 
 # A table's own lags are sought up to this one, by runs of so many values.

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from skmb._stats import Timeline
 from skmb._structure import Constraints, Variable
+from skmb._time import Timeline
 from skmb.graph import Knowledge, node_at_lag
 from skmb.selection._edges import constraints_on
 

@@ -37,7 +37,8 @@ from skmb._columns import (
     with_dates,
 )
 from skmb._search import FeatureGroups
-from skmb._stats import MOST_UNPOOLED, Timeline
+from skmb._stats import MOST_UNPOOLED
+from skmb._time import Timeline
 from skmb.selection._encodings import fitted_to_target
 from skmb.selection._feature_groups import read_feature_groups
 

@@ -9,7 +9,8 @@ from scipy.stats import rankdata
 from sklearn.tree import DecisionTreeRegressor
 
 from skmb._columns import Axis, Columns
-from skmb._stats import log_p_of_dependence, orthonormal, project_out
+from skmb._stats import orthonormal, project_out
+from skmb._time import log_p_of_dependence
 from skmb.exceptions import InputWarning
 from skmb.selection._problem import Problem
 from skmb.selection._rough_fits import less_fit, lines_of, terms_of

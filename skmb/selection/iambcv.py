@@ -22,8 +22,8 @@ from sklearn.utils.parallel import delayed
 from skmb._criteria import CRITERIA
 from skmb._search import search
 from skmb._sklearn import HasMethods, Interval, fit_context
-from skmb._stats import Timeline
 from skmb._threads import room_for
+from skmb._time import Timeline
 from skmb.exceptions import InputWarning
 from skmb.selection._choice import choose, lengths, thresholds
 from skmb.selection._grow_shrink import (

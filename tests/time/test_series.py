@@ -5,7 +5,7 @@ import pytest
 from statsmodels.tsa.ar_model import AutoReg
 
 from benchmarks.series import series
-from skmb._stats import Filter, Timeline, log_p_of_dependence, seasons
+from skmb._time import Filter, Timeline, log_p_of_dependence, seasons
 
 
 def test_products_are_sums_over_the_pairs_at_each_lag():

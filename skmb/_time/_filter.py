@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from skmb._stats._gram_schmidt import gram_schmidt
-from skmb._stats._series._timeline import Timeline
+from skmb._stats import gram_schmidt
+from skmb._time._timeline import Timeline
 
 # A lag needs this many cells.
 _CELLS_A_LAG = 5

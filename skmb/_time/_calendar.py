@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from skmb._stats._gram_schmidt import gram_schmidt
-from skmb._stats._linalg import project_out
-from skmb._stats._series._filter import Filter
-from skmb._stats._series._timeline import Timeline
+from skmb._stats import gram_schmidt, project_out
+from skmb._time._filter import Filter
+from skmb._time._timeline import Timeline
 
 # The longest season, in steps: a year of days fits.
 _LONGEST_SEASON = 400

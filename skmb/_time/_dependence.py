@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skmb._stats._series._timeline import Grid, Timeline
-from skmb._stats._tails import cumulant_ratios, log_tail, power_sums, saddlepoint
+from skmb._stats import cumulant_ratios, log_tail, power_sums, saddlepoint
+from skmb._time._timeline import Grid, Timeline
 
 # Lags up to this one are tested singly, which finds seasons.
 _N_SINGLE = 24

@@ -1,1 +1,0 @@
-"""Rows along a time axis: their lags, their dependence, and its removal."""

@@ -1,0 +1,16 @@
+"""Rows along a time axis: a timeline, a calendar, and a filter for their dependence."""
+
+from skmb._time._calendar import Calendar, is_cyclic, polynomials, seasons
+from skmb._time._dependence import log_p_of_dependence
+from skmb._time._filter import Filter
+from skmb._time._timeline import Timeline
+
+__all__ = [
+    "Calendar",
+    "Filter",
+    "Timeline",
+    "is_cyclic",
+    "log_p_of_dependence",
+    "polynomials",
+    "seasons",
+]
