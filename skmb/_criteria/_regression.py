@@ -12,7 +12,6 @@ from skmb._criteria._evidence import Bits
 from skmb._regression import (
     LINE,
     PRODUCTS,
-    TERMS_A_BATCH,
     Candidate,
     Members,
     Model,
@@ -29,6 +28,7 @@ from skmb._regression import (
     other_weights,
     propose_pairs,
     refine,
+    terms_a_batch,
 )
 from skmb._search import Criterion, Effect, Evidence, Pair, ties
 from skmb._stats import log_tail, log_tail_of_any
@@ -72,7 +72,9 @@ class Regression(Criterion):
         self._left_out = cache(self._refit_without)
         self._product_weight = component_weights()[PRODUCTS]
         # Groups make a term about four times as costly to confirm.
-        self._n_unscreened = TERMS_A_BATCH // (1 if study.groups is None else 4)
+        self._n_unscreened = terms_a_batch(sample.n) // (
+            1 if study.groups is None else 4
+        )
         # The share of the rows' evidence that surely stands under the study's design.
         n_units = self._n if study.groups is None else study.groups.max() + 1
         self._worth = n_units / self._n / study.design_effect
@@ -83,19 +85,23 @@ class Regression(Criterion):
             return Evidence(*np.zeros((2, len(candidates))))
         null = self._null(model)
 
+        sizes = (len(self._bases[j].components) for j in candidates.tolist())
+        screened = len(candidates) > _FEW or sum(sizes) > self._n_unscreened
+        terms_of = partial(self._screen.candidate, model)
+
         def confirmed(places: np.ndarray) -> np.ndarray:
             features = candidates[places].tolist()
-            found = confirm(self._sample, null, [self._bases[j] for j in features])
+            tested = [terms_of(j) if screened else self._bases[j] for j in features]
+            found = confirm(self._sample, null, tested)
             self._confirmed[model].update(zip(features, found.T.copy(), strict=True))
             return found
 
-        sizes = (len(self._bases[j].components) for j in candidates.tolist())
-        if len(candidates) <= _FEW and sum(sizes) <= self._n_unscreened:
-            tests = confirmed(np.arange(len(candidates)))
-        else:
+        if screened:
             tests = self._screen.scan(null, candidates)
             if tests[1].min() * self._worth > _SURE:
                 _confirm_best(tests, confirmed)
+        else:
+            tests = confirmed(np.arange(len(candidates)))
         tests[0], log_p = model.attainable(tests[0]), tests[1]
         self._sample.expect(candidates, log_p)
         # A sum of members could pass only for what the model lacks of their products.

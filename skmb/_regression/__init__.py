@@ -18,7 +18,7 @@ from skmb._regression._bases import (
     component_weights,
     other_weights,
 )
-from skmb._regression._confirm import TERMS_A_BATCH, Residuals, confirm
+from skmb._regression._confirm import Residuals, confirm, terms_a_batch
 from skmb._regression._curves import Curve
 from skmb._regression._effects import Estimates, estimates
 from skmb._regression._members import Members
@@ -37,7 +37,6 @@ __all__ = [
     "CURVE",
     "LINE",
     "PRODUCTS",
-    "TERMS_A_BATCH",
     "Bases",
     "Candidate",
     "Curve",
@@ -70,4 +69,5 @@ __all__ = [
     "refine",
     "sample_of",
     "targets_of",
+    "terms_a_batch",
 ]

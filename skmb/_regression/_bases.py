@@ -1,5 +1,6 @@
 """The terms through which each candidate is tested."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -68,6 +69,8 @@ class Candidate(NamedTuple):
 
     terms: list[Terms]
     components: np.ndarray
+    products: np.ndarray | None = None
+    """Of the terms with a model's design, if they are known."""
 
     @classmethod
     def whole(cls, terms: Terms) -> "Candidate":
@@ -192,13 +195,18 @@ class Bases:
     def __getitem__(self, feature: int) -> Candidate:
         if feature not in self._made:
             terms, components = [], [np.empty(0, np.int8)]
-            for batch in self.batches:
-                place = int(batch.features.searchsorted(feature))
-                if place < len(batch.features) and batch.features[place] == feature:
-                    terms.append(batch.terms(place))
-                    components.append(batch.components[place, : terms[-1].size])
+            for i, place in self.places(feature):
+                terms.append(self.batches[i].terms(place))
+                components.append(self.batches[i].components[place, : terms[-1].size])
             self._made[feature] = Candidate(terms, np.concatenate(components))
         return self._made[feature]
+
+    def places(self, feature: int) -> Iterator[tuple[int, int]]:
+        """Yield each batch that has terms of a feature, and its place there."""
+        for i, batch in enumerate(self.batches):
+            place = int(batch.features.searchsorted(feature))
+            if place < len(batch.features) and batch.features[place] == feature:
+                yield i, place
 
 
 class Lines:

@@ -1,5 +1,6 @@
 """Test a few candidates, with the members taken out of them row by row."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -18,29 +19,15 @@ from skmb._stats import (
     gram_schmidt,
     power_sums,
     row_products,
-    spline_terms,
 )
 
-TERMS_A_BATCH = 48
-"""So many terms take about as long to confirm as all candidates take to screen."""
+# A call costs about as much as this many products of two terms in one row.
+_A_CALL = 2e6
 
 
-class _Link(Terms):
-    """Two spline terms in each outcome's predictor, for what its link gets wrong."""
-
-    def __init__(self, model: Model) -> None:
-        self._models, self._moments = model.tested, []
-        self.size = 2 * len(self._models)
-        for each in self._models:
-            (slopes,) = each.coefficients
-            products = each.gram.products @ slopes / each.n
-            variance = max(slopes @ products - products[0] ** 2, 1e-12)
-            self._moments.append((products[0], np.sqrt(variance)))
-
-    def evaluate(self, part: Part) -> np.ndarray:
-        predictors = np.concatenate([each.predictors(part) for each in self._models])
-        means, deviations = np.array(self._moments).T[..., None]
-        return np.concatenate(spline_terms((predictors - means) / deviations))
+def terms_a_batch(n: float) -> int:
+    """The work on a batch grows as its terms squared, so it has fewer on more rows."""
+    return math.ceil(math.sqrt(_A_CALL / max(n, 1000)))
 
 
 class Residuals(Terms):
@@ -60,7 +47,7 @@ class Residuals(Terms):
     @classmethod
     def of(cls, sample: Sample, model: Model, terms: Terms) -> "Residuals":
         """Return one for each of `terms`. It is 0 if the design leaves too little."""
-        gram, products = sample.total(_products, model, (terms,))
+        gram, products = sample.total(_products, model, (terms,), terms.size)
         slopes = model.gram.slopes(products)
         mix = gram_schmidt((gram - slopes @ products.T) / model.n, COLLINEAR)
         return cls(model, (terms,), mix, slopes)
@@ -73,8 +60,10 @@ class Residuals(Terms):
 
 def confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndarray:
     """Return the candidates' `p_values`."""
-    # The work on a batch grows as the square of its terms.
-    ends = np.cumsum([len(each.components) for each in candidates]) // TERMS_A_BATCH
+    if null.link:
+        null.link.products(sample)  # Else batches that run in step would each sum them.
+    ends = np.cumsum([len(each.components) for each in candidates])
+    ends //= terms_a_batch(sample.n)
     batches = [
         [candidates[i] for i in np.flatnonzero(ends == end)] for end in np.unique(ends)
     ]
@@ -91,10 +80,14 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
     owners = np.repeat(np.arange(len(candidates)), sizes)
     order = np.lexsort((components, owners))
 
-    # With one member, its own terms are already any curve in the predictor.
-    curved = model.n_outputs == 1 and len(model.factors) > 1 and not null.linear
-    terms = (*terms, _Link(model)) if curved else terms
-    gram, products = sample.total(_products, model, terms)
+    known = [each.products for each in candidates if each.products is not None]
+    unknown = 0 if len(known) == len(candidates) else len(owners)
+    terms += (null.link,) if null.link else ()
+    gram, products = sample.total(_products, model, terms, unknown)
+    known = [products] if unknown else known
+    products = np.concatenate(
+        known + ([null.link.products(sample)] if null.link else [])
+    )
     slopes, floors = model.gram.slopes(products), null.collinear * gram.diagonal()
     left, link = gram - slopes @ products.T, slice(len(owners), None)
     along = gram_schmidt(left[link, link], 1e-6 * gram.diagonal()[link])
@@ -131,11 +124,11 @@ def _design(terms: tuple[Terms, ...], part: Part) -> Design:
 
 
 def _products(
-    model: Model, terms: tuple[Terms, ...], part: Part
+    model: Model, terms: tuple[Terms, ...], count: int, part: Part
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the terms' products with each other and with the design."""
+    """Return the terms' products, and those of the first `count` with the design."""
     own = _design(terms, part)
-    return own.gram(part.weights), own.products(model.design(part), part.weights)
+    return own.gram(part.weights), own.products(model.design(part), part.weights, count)
 
 
 def _sums(null: Null, terms: Residuals, part: Part) -> tuple[np.ndarray, ...]:

@@ -121,22 +121,24 @@ class Design:
             np.copyto(own, own.T.copy(), where=~np.tri(len(own), dtype=bool))
         return products
 
-    def products(self, other: "Design", weights: np.ndarray) -> np.ndarray:
-        """Return the weighted products of the terms with `other`'s."""
-        self._fill(products := np.empty((self._size, other._size)), other, weights)
+    def products(
+        self, other: "Design", weights: np.ndarray, stop: int | None = None
+    ) -> np.ndarray:
+        """Return the weighted products of the terms before `stop` with `other`'s."""
+        products = np.empty((self._size if stop is None else stop, other._size))
+        self._fill(products, other, weights)
         return products
 
     def _fill(
         self, products: np.ndarray, other: "Design", weights: np.ndarray, start: int = 0
     ) -> None:
-        for some in self._batches(
-            int(self._spelled.searchsorted(start)), len(self._places)
-        ):
+        spelled, coded = self._before(start + len(products))
+        for some in self._batches(int(self._spelled.searchsorted(start)), spelled.stop):
             positions = self._spelled[some]
             stop = positions[-1] + 1 if other is self else other._size
             rows = self._store.take(self._places[some]) * weights
             products[positions - start, :stop] = other.times(rows, stop)
-        for at, each in self._coded:
+        for at, each in coded:
             if at.start >= start:
                 stop = at.stop if other is self else other._size
                 sums = other._sums_by_cell(each, weights, stop)

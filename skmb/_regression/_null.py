@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skmb._regression._bases import PRODUCTS, component_weights, other_weights
+from skmb._regression._link import Link
 from skmb._regression._model import Model
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Product, Terms
@@ -87,6 +88,8 @@ class Null:
     linear: bool
     follows_y: bool
     """Whether a row's variance may depend on its own y: by its weight, or its time."""
+    link: Link | None
+    """What is taken out of a candidate beside the design."""
 
     @classmethod
     def of(
@@ -105,6 +108,8 @@ class Null:
         deviations = np.sqrt(covariance.diagonal() + 1e-300)
         correlation = covariance / deviations / deviations[:, None]
         decorrelation, study = gram_schmidt(correlation, COLLINEAR), sample.target.study
+        # With one member, its own terms are already any curve in the predictor.
+        curved = model.n_outputs == 1 and len(model.factors) > 1 and not linear
         return cls(
             model,
             modifiers,
@@ -119,6 +124,7 @@ class Null:
             effect / model.n,
             linear,
             study.importance or study.survival,
+            Link(model) if curved else None,
         )
 
     @property

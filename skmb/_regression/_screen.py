@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skmb._jit import summing_kernel
-from skmb._regression._bases import Bases, Batch
+from skmb._regression._bases import Bases, Batch, Candidate
 from skmb._regression._design import Store
 from skmb._regression._groups import design_effects, intraclass_of
 from skmb._regression._model import Model
@@ -30,7 +30,7 @@ class Screen:
     """
 
     def __init__(self, sample: Sample, bases: Bases) -> None:
-        self._sample, self._batches = sample, bases.batches
+        self._sample, self._bases, self._batches = sample, bases, bases.batches
         ends = np.cumsum([0, *(batch.components.size for batch in self._batches)])
         self._spans = [slice(*span) for span in pairwise(ends)]
         self._products, self._terms = Store(ends[-1]), tuple[Terms, ...]()
@@ -55,6 +55,17 @@ class Screen:
         starts = range(0, len(features), _AT_ONCE)
         chunks = (features[start : start + _AT_ONCE] for start in starts)
         return np.hstack([self._test(null, chunk, gone) for chunk in chunks])
+
+    def candidate(self, model: Model, feature: int) -> Candidate:
+        """Return a feature's terms, with their products with a scanned `model`'s."""
+        places = self._products.places(model.terms)
+        own = [
+            self._spans[i].start + place * self._batches[i].components.shape[1] + at
+            for i, place in self._bases.places(feature)
+            for at in np.flatnonzero(self._batches[i].components[place] >= 0)
+        ]
+        products = self._products.take(places, np.array(own, np.intp)).T
+        return self._bases[feature]._replace(products=products)
 
     def overlap(
         self, model: Model, features: np.ndarray, first: list[Terms]

@@ -1,0 +1,40 @@
+"""A goodness-of-link spline, as in Pregibon's test."""
+
+import numpy as np
+
+from skmb._regression._model import Model
+from skmb._regression._sample import Part, Sample
+from skmb._regression._terms import Terms
+from skmb._stats import spline_terms
+
+
+class Link(Terms):
+    """Two spline terms in each outcome's predictor, for what its link gets wrong."""
+
+    def __init__(self, model: Model) -> None:
+        self._models, self._moments = model.tested, []
+        self.size = 2 * len(self._models)
+        for each in self._models:
+            (slopes,) = each.coefficients
+            products = each.gram.products @ slopes / each.n
+            variance = max(slopes @ products - products[0] ** 2, 1e-12)
+            self._moments.append((products[0], np.sqrt(variance)))
+        self._products: np.ndarray | None = None
+
+    def evaluate(self, part: Part) -> np.ndarray:
+        def spline() -> np.ndarray:
+            own = np.concatenate([each.predictors(part) for each in self._models])
+            means, deviations = np.array(self._moments).T[..., None]
+            return np.concatenate(spline_terms((own - means) / deviations))
+
+        return part.keep_latest("link", self, spline)
+
+    def products(self, sample: Sample) -> np.ndarray:
+        """Return those with the design. All candidates of a model share them."""
+        if self._products is None:
+            self._products = sample.total(_products, self._models[0], self)
+        return self._products
+
+
+def _products(model: Model, link: Link, part: Part) -> np.ndarray:
+    return model.design(part).times(link.evaluate(part) * part.weights)
