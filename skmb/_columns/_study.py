@@ -24,7 +24,9 @@ class Study:
     survival: bool = False
     """Whether the target is two columns: if the event was seen, and the time."""
     conditioned: tuple[int, ...] = ()
-    """The features that all tests are given. Their rare levels are not pooled."""
+    """The features that all tests are given."""
+    adjusted: tuple[int, ...] = ()
+    """Those of them that only name batches."""
     by_levels: tuple[int, ...] = ()
     """The features whose order was fitted to y. Tests take them for labels."""
 

@@ -45,13 +45,13 @@ def effects(sample: Sample, members: Members, model: Model) -> dict[int, Effect]
     places = {each: np.arange(*ends[i : i + 2]) for i, each in enumerate(terms)}
 
     readings = model.outcome.readings(sample)
-    fits, described = [*estimates(sample, readings, terms)], {}
+    fits, described = estimates(sample, readings, terms), {}
     for j, curve in curves.items():
         own, to_codes = places[curve.terms], curve.to_codes
         rows, values = [], members.typical(j).spell(curve.codes)
         for reading, fit in zip(readings, fits, strict=True) if j not in lines else ():
             middle = to_codes @ fit.slopes[own] * reading.unit
-            variances = np.vecdot(to_codes @ fit.covariance[own][:, own], to_codes)
+            variances = np.vecdot(to_codes @ fit.covariance[np.ix_(own, own)], to_codes)
             margin = stdtrit(fit.free, 0.975) * np.sqrt(variances) * reading.unit
             # The other members may determine a term, and leave it no effect of its own.
             middle[to_codes @ (fit.covariance.diagonal()[own] == 0) > 0] = np.nan
@@ -100,14 +100,11 @@ def _partners(
     """Return the features that change an effect, and whether they outweigh it."""
     partners, dominant = set[int](), False
     for fit in fits if products else ():
-        alone, *together = (
-            fit.slopes[at] @ fit.spreads[at][:, at] @ fit.slopes[at]
-            for at in (own, *products.values())
-        )
+        alone, *together = map(fit.variance, (own, *products.values()))
         for (terms, at), variance in zip(products.items(), together, strict=True):
             # It was the best of the products with all members.
             if variance * _MOST > alone * (1 - _MOST) and (
-                _log_p(fit.slopes[at], fit.covariance[at][:, at]) < 2 * _LOG_ALPHA
+                _log_p(fit.slopes[at], fit.covariance[np.ix_(at, at)]) < 2 * _LOG_ALPHA
             ):
                 partners |= terms.features
                 dominant |= variance > alone
@@ -138,7 +135,7 @@ def _word(
         return math.log(len(fits)) + min(
             _log_p(
                 contrasts @ fit.slopes[places],
-                contrasts @ fit.covariance[places][:, places] @ contrasts.T,
+                contrasts @ fit.covariance[np.ix_(places, places)] @ contrasts.T,
             )
             for fit in fits
         )
@@ -160,7 +157,7 @@ def _word(
         return None, log_p
     heights = sign * centered[there] @ fit.slopes[own]
     misfit = heights - isotonic_regression(heights, weights=shares.clip(1e-9)).x
-    covariance = centered[there] @ fit.covariance[own][:, own] @ centered[there].T
+    covariance = centered[there] @ fit.covariance[np.ix_(own, own)] @ centered[there].T
     bends = shares @ misfit**2 > (1 - _MOST) * (shares @ heights**2)
     if bends and _log_p(misfit[1:], covariance[1:, 1:]) < _LOG_ALPHA:
         return "varies", log_p

@@ -25,6 +25,8 @@ from skmb._regression import (
     component_weights,
     confirm,
     extend,
+    full_model,
+    gains,
     other_weights,
     propose_pairs,
     refine,
@@ -44,6 +46,8 @@ _CONFIDENT = -17
 # A stand-in has at least this correlation with its member.
 _RELATED = 0.15
 # Above this ln p a score's estimate of the bits stands. A refit would pick up noise.
+_WEIGHED = math.log(0.05)
+# Below this one, a candidate may well become a member.
 _PROMISING = math.log(0.01)
 
 
@@ -65,6 +69,8 @@ class Regression(Criterion):
         self._models: dict[tuple[int, ...], Model] = {}
         self._confirmed: dict[Model, dict[int, np.ndarray]] = defaultdict(dict)
         self._errors = cache(self._errors_of_screen)
+        full = partial(full_model, sample, members.as_found, target)
+        self._full_model = lru_cache(1)(full)
         self._complete: dict[Model, Model] = {}
         null = partial(Null.of, sample, interactions=interactions)
         self._null = lru_cache(2 * _FEW)(partial(null, linear=members.linear))
@@ -109,29 +115,34 @@ class Regression(Criterion):
             int(candidates[log_p.argmin()]), given
         ):
             tests[:, log_p.argmin()] = 0
+        if len(candidates) == 1:
+            return self._with_gains(tests, [{*candidates.tolist()}], given)
         if log_p.min() < _PROMISING:
+            # A search is about to need this model, so the best one's gain is free.
             first = (best := ties(log_p, log_p.min())).argmax()
             grown = self._extended(tuple(given), int(candidates[first]))
-            tests[:, best] = _refitted(tests[:, first], grown, model)[:, None]
+            deviance, dof = grown.gain_over(model)
+            tests[::2, best] = [[deviance], [max(dof, tests[2, first])]]
         return self._bits(*tests)
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
-        return self._left_out_each(members, closely=True)
+        tests = self._left_out_each(members, closely=True)
+        return self._with_gains(tests, [{j} for j in members], members)
 
     def find_weakest(self, members: Sequence[int]) -> Evidence:
-        return self._left_out_each(members, closely=False)
+        return self._bits(*self._left_out_each(members, closely=False))
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
         model = self.model(tuple(given))
         if group[0] in given:
-            tests = self._left_out(self._refined(model), tuple(group))[:, None]
+            tests = self._left_out(self._refined(model), tuple(group))[:, None].copy()
         elif model.is_exact:
             tests = np.zeros((3, 1))
         else:
             joint = Candidate.joint([self._bases[feature] for feature in group])
             tests = confirm(self._sample, self._null(model), [joint])
             tests[0] = model.attainable(tests[0])
-        return self._bits(*tests)
+        return self._with_gains(tests, [{*group}], given)
 
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
@@ -178,6 +189,7 @@ class Regression(Criterion):
         return self._bits(*self._screen.scan(self._null(model), features, gone))
 
     def effects(self, members: Sequence[int]) -> dict[int, Effect]:
+        self._full_model.cache_clear()  # They come last, and need the most memory.
         model = self._refined(self.model(tuple(members)))
         return effects(self._sample, self._members, model)
 
@@ -235,33 +247,48 @@ class Regression(Criterion):
         return self._refined(model.without(features).fit(self._sample))
 
     def _on_best_scale(self, model: Model) -> Model:
-        for scale in self._target.scales:
-            if scale is model.outcome:
-                continue
-            loss = model.replace(outcome=scale, others=()).fit(self._sample).loss
-            if loss < model.loss - 1e-9 * self._n:
-                return self._refined(model.replace(outcome=scale).fit(self._sample))
-        return model
+        best = self._target.on_best_scale(self._sample, model)
+        return model if best is model else self._refined(best)
 
-    def _left_out_each(self, members: Sequence[int], closely: bool) -> Evidence:
-        """Screen by Wald's test, and refit without those for which that may not do."""
+    def _with_gains(
+        self, tests: np.ndarray, groups: list[set[int]], given: Sequence[int]
+    ) -> Evidence:
+        """Give each of the `groups` that has evidence what it adds to all the rest."""
+        if len(places := np.flatnonzero(tests[1] < _WEIGHED)):
+            everyone = frozenset(given).union(*groups)
+            model = self._full_model(self.model(tuple(given)), everyone)
+            tests[::2, places] = gains(self._sample, model, [groups[i] for i in places])
+        return self._bits(*tests)
+
+    def _left_out_each(self, members: Sequence[int], closely: bool) -> np.ndarray:
+        """Screen by Wald's test, and refit without those for which that may not do.
+
+        Unless `closely`, stop if the weakest is likely to fail.
+        """
         model = self._refined(self.model(tuple(members)))
         few = len(members) * model.n_outputs <= _FEW and len(model.gram) <= _FEW_TERMS
         estimated = model.for_wald(self._sample) if closely and not few else model
-        deviances, log_p, _ = tests = _wald_tests(estimated, members, self._worth)
-        wanted = closely & (few | model.outruns_wald(deviances))
+        _, log_p, _ = tests = _wald_tests(estimated, members, self._worth)
         # Under a design, Wald's p is only a bound, which would lower a confidence.
-        wanted |= (log_p > _CONFIDENT) & (self._worth < 1)
+        doubtful = few | (log_p > _CONFIDENT) & (self._worth < 1)
+        # It also knows nothing of the link, for which a proxy may surely stand in.
+        if (sure := np.flatnonzero(log_p < _SURE)).size:
+            doubtful[sure[log_p[sure].round(9).argmax()]] = True
         rough = np.ones(len(members), bool)
         while True:
             weakest = log_p.round(9).argmax()
-            wanted[weakest] |= log_p[weakest] > _SURE
-            if not (wanted := wanted & rough).any():
-                return self._bits(*tests)
-            groups = [(members[i],) for i in np.flatnonzero(wanted).tolist()]
+            if rough[weakest] and log_p[weakest] > _SURE:
+                places = [weakest]
+            elif closely or log_p[weakest] < _PROMISING:
+                places = np.flatnonzero(doubtful & rough).tolist()
+            else:
+                places = []
+            if not places:
+                return tests
+            groups = [(members[i],) for i in places]
             found = self._sample.each(partial(self._left_out, model), groups)
-            tests[:, wanted] = np.transpose(found)
-            rough &= ~wanted
+            tests[:, places] = np.transpose(found)
+            rough[places] = False
 
     def _refit_without(self, model: Model, group: Sequence[int]) -> np.ndarray:
         """Return the `p_values` of some members as one, given the others."""
@@ -290,17 +317,7 @@ class Regression(Criterion):
         weights = np.append(1, np.full(len(candidates) - 1, share))
         test = tests[:, (tests[1] - np.log(weights)).argmin()]
         test[:2] = reduced.attainable(test[0]), log_tail_of_any(tests[1], weights)
-        if test[1] >= _PROMISING:
-            return test
-        if lacking := [terms for terms in reduced.terms if terms not in model.terms]:
-            model = model.with_terms(lacking).fit(self._sample)
-        return _refitted(test, model, reduced)
-
-
-def _refitted(test: np.ndarray, model: Model, reduced: Model) -> np.ndarray:
-    """Replace a score's estimate of what `model` gains by the gain itself."""
-    deviance, dof = model.gain_over(reduced)
-    return np.array([deviance, test[1], max(dof, test[2])])
+        return test
 
 
 def _wald_tests(model: Model, members: Sequence[int], worth: float) -> np.ndarray:

@@ -21,6 +21,7 @@ from skmb._regression._bases import (
 from skmb._regression._confirm import Residuals, confirm, terms_a_batch
 from skmb._regression._curves import Curve
 from skmb._regression._effects import Estimates, estimates
+from skmb._regression._gains import full_model, gains
 from skmb._regression._members import Members
 from skmb._regression._model import Model, Outcome
 from skmb._regression._null import Null
@@ -63,6 +64,8 @@ __all__ = [
     "cyclic_features",
     "estimates",
     "extend",
+    "full_model",
+    "gains",
     "other_weights",
     "propose_pairs",
     "read_series",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -52,16 +52,26 @@ class Kinds(NamedTuple):
     has_missing: np.ndarray
     point_masses: np.ndarray
     conditioned: tuple[int, ...]
+    unpooled: tuple[int, ...]
+    """The features of which each level has a term, however rare it is."""
 
     @classmethod
     def of(cls, columns: ColumnSet) -> "Kinds":
-        arrays: Any = (getattr(columns, name) for name in cls._fields[:-1])
-        found, ordered = (
-            cls._make([*arrays, columns.study.conditioned]),
-            columns.ordered.copy(),
+        study, ordered = columns.study, columns.ordered.copy()
+        ordered[list(study.by_levels)] = False
+        # Given each level of an identifier, nothing would be left for other columns.
+        batches = ~ordered & (2 * columns.n_levels <= columns.n)
+        batches[list(study.adjusted)] = True
+        batches &= columns.n_levels <= MOST_UNPOOLED
+        return cls(
+            columns.n_levels,
+            columns.discrete,
+            ordered,
+            columns.has_missing,
+            columns.point_masses,
+            study.conditioned,
+            tuple(j for j in study.conditioned if batches[j]),
         )
-        ordered[list(columns.study.by_levels)] = False
-        return found._replace(ordered=ordered)
 
 
 class Candidate(NamedTuple):
@@ -180,8 +190,11 @@ class Bases:
     and the others have their values and that flag.
     """
 
-    def __init__(self, sample: Sample, linear: bool = False) -> None:
+    def __init__(
+        self, sample: Sample, linear: bool = False, kinds: Kinds | None = None
+    ) -> None:
         self._sample, self._linear = sample, linear
+        self.kinds = kinds or Kinds.of(sample.columns)
         self._made: dict[int, Candidate] = {}
 
     @cached_property
@@ -190,7 +203,7 @@ class Bases:
         features, batches = np.flatnonzero(~columns.constant), list[Batch]()
         if linear and len(continuous := features[~columns.discrete[features]]):
             batches.append(ValueBatch(sample, continuous))
-        return [*batches, *_tabulate(sample, Kinds.of(columns), features, linear)]
+        return [*batches, *_tabulate(sample, self.kinds, features, linear)]
 
     def __getitem__(self, feature: int) -> Candidate:
         if feature not in self._made:
@@ -290,9 +303,7 @@ def _batches(
     columns: Kinds, chunk: np.ndarray, sums: np.ndarray, linear: bool, curved: bool
 ) -> list[TableBatch]:
     sizes, counts = sums[..., 0].round(9), sums[..., 1].round(9)
-    unpooled = np.isin(chunk[:, None], columns.conditioned) & (
-        len(sizes.T) <= MOST_UNPOOLED
-    )
+    unpooled = np.isin(chunk[:, None], columns.unpooled)
     own, pooled = np.where(unpooled, counts > 0, common_levels(counts)), None
     if len(sizes.T) > MAX_NARROW_LEVELS and not columns.ordered[chunk[0]]:
         # A name or a title has about as many levels as rows, and few that repeat.

@@ -25,14 +25,18 @@ class Store:
     def __init__(self, width: int, dtype: type = np.float64) -> None:
         self._rows: np.ndarray = np.empty((0, width), dtype)
         self._places: dict[Terms, range] = {}
+        self._size = 0
 
     def lacking(self, terms: Sequence[Terms]) -> list[Terms]:
         return [each for each in dict.fromkeys(terms) if each not in self._places]
 
     def add(self, terms: Terms, rows: np.ndarray) -> None:
-        start, width = self._rows.shape
-        self._rows.resize((start + terms.size, width), refcheck=False)
-        self._rows[start:], self._places[terms] = rows, range(start, len(self._rows))
+        own = range(self._size, self._size + terms.size)
+        if own.stop > len(self._rows):
+            # Growing may copy all rows, so it makes room for a few more.
+            self._rows.resize((own.stop * 9 // 8, self._rows.shape[1]), refcheck=False)
+        self._rows[own.start : own.stop] = rows
+        self._places[terms], self._size = own, own.stop
 
     def places(self, terms: Sequence[Terms]) -> np.ndarray:
         return np.array([i for each in terms for i in self._places[each]], np.intp)

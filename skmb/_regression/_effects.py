@@ -1,12 +1,13 @@
 """Fit the members once more, on a scale that people read and with a robust variance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from skmb._regression._gram import Gram
-from skmb._regression._model import Model, Reading
+from skmb._regression._model import Model, Outcome, Reading
 from skmb._regression._sample import Part, Sample
 from skmb._regression._terms import Terms
 from skmb._stats import gram_schmidt, sums_by_code
@@ -24,45 +25,55 @@ class Estimates(NamedTuple):
     covariance: np.ndarray
     free: float
     """The degrees of freedom of that."""
-    spreads: np.ndarray
-    """The terms' own covariance over the rows."""
+    gram: Gram
+    """Of an intercept and the terms."""
+
+    def variance(self, places: np.ndarray) -> float:
+        """Return that of some terms' effect over the rows."""
+        slopes, products, own = self.slopes[places], self.gram.products, places + 1
+        n = products[0, 0]
+        mean = products[0, own] @ slopes / n
+        return slopes @ products[np.ix_(own, own)] @ slopes / n - mean**2
 
 
 def estimates(
     sample: Sample, readings: Sequence[Reading], terms: Sequence[Terms]
-) -> Iterator[Estimates]:
-    """Yield those of each of the `readings`."""
-    groups, gram = sample.target.study.groups, Gram.empty()
-    for reading in readings:
-        empty = reading.outcome.fitted_by.empty(reading.outcome)
-        model = (
-            empty.with_terms(terms)
-            .replace(gram=gram, ridge=_RIDGE, slack=_SLACK)
-            .fit(sample)
-        )
-        gram, (slopes,) = model.gram, model.coefficients
-        information, scatter, gradient, pearson = sample.total(_sums, model)
-        # A Newton step ends what the fit's tolerance has left.
-        ridges = np.full(len(slopes), _RIDGE * model.least_dispersion)
-        ridges[0] = 0
-        root = gram_schmidt(
-            information + np.diag(ridges), 1e-9 * gram.products.diagonal()
-        )
-        inverse = root.T @ root
-        slopes = slopes + inverse @ (gradient - ridges * slopes)
+) -> list[Estimates]:
+    """Return those of each of the `readings`, which share one Gram matrix."""
+    first = _estimates(sample, terms, Gram.empty(), readings[0].outcome)
+    others = [reading.outcome for reading in readings[1:]]
+    return [first, *sample.each(partial(_estimates, sample, terms, first.gram), others)]
 
-        free = max(sample.n - gram.rank, 1)
-        robust = inverse @ scatter @ inverse * (sample.n / free)
-        # A rare level's own rows are fitted too well to show their variance.
-        dispersion = max(pearson[0] / pearson[1] * sample.n / free, 0)
-        lacking = dispersion * inverse.diagonal() - robust.diagonal()
-        robust += np.diag(lacking.clip(0))
-        if groups is not None:
-            free = min(free, groups.max())
-            robust *= (free + 1) / free
-        means = gram.products[0] / sample.n
-        spreads = gram.products / sample.n - np.outer(means, means)
-        yield Estimates(slopes[1:], robust[1:, 1:], free, spreads[1:, 1:])
+
+def _estimates(
+    sample: Sample, terms: Sequence[Terms], gram: Gram, outcome: Outcome
+) -> Estimates:
+    groups, start = sample.target.study.groups, outcome.fitted_by.empty(outcome)
+    model = start.with_terms(terms).replace(gram=gram, ridge=_RIDGE, slack=_SLACK)
+    model = model.fit(sample)
+    gram, (slopes,) = model.gram, model.coefficients
+    information, scatter, gradient, pearson = sample.total(_sums, model)
+    # A Newton step ends what the fit's tolerance has left.
+    ridges = np.full(len(slopes), _RIDGE * model.least_dispersion)
+    ridges[0] = 0
+    diagonal = np.diag_indices(len(slopes))
+    information[diagonal] += ridges
+    # With many levels these matrices are most of the memory, so few live at once.
+    inverse = gram_schmidt(information, 1e-9 * gram.products.diagonal())
+    del information
+    inverse = inverse.T @ inverse
+    slopes = slopes + inverse @ (gradient - ridges * slopes)
+
+    free = max(sample.n - gram.rank, 1)
+    robust = np.matmul(inverse @ scatter, inverse, out=scatter)
+    # A rare level's own rows are fitted too well to show their variance.
+    least = max(pearson[0] / pearson[1], 0) * inverse.diagonal()
+    robust[diagonal] = np.maximum(robust.diagonal(), least)
+    robust *= sample.n / free
+    if groups is not None:
+        free = min(free, groups.max())
+        robust *= (free + 1) / free
+    return Estimates(slopes[1:], robust[1:, 1:], free, gram)
 
 
 def _sums(model: Model, part: Part) -> tuple[np.ndarray, ...]:

@@ -1,7 +1,7 @@
 """The terms through which a member enters a model."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class Members:
         self._sample, self.bases, self.linear = sample, bases, linear
         self._made: dict[int, Member] = {}
         self._number = cache(self._number_of)
+        self._numbers, self._gram = tuple[Terms, ...](), np.empty((0, 0))
         self.typical = cache(sample.columns.typical)
         self.pairs: dict[frozenset[int], Terms] = {}
         """The products by which pairs have entered. They come with their members."""
@@ -51,12 +52,33 @@ class Members:
             self._made[feature] = self._make(feature)
         return self._made[feature]
 
+    @cached_property
+    def as_found(self) -> "Members":
+        """These with the terms that they would have if none had been forced in."""
+        kinds, adjusted = self.bases.kinds, self._sample.columns.study.adjusted
+        if {*kinds.unpooled} <= {*adjusted}:
+            return self
+        kinds = kinds._replace(unpooled=tuple({*kinds.unpooled} & {*adjusted}))
+        plain = Members(
+            self._sample, Bases(self._sample, self.linear, kinds), self.linear
+        )
+        plain.pairs = self.pairs
+        return plain
+
     def add_up_to(self, feature: int, given: Sequence[int]) -> bool:
         """Whether a feature's values are a weighted sum of those of several `given`."""
         if self.linear or len(given) < 2 or not (own := self._number(feature)):
             return False
         terms = Intercept(), *filter(None, map(self._number, given)), own
-        gram = self._sample.total(_products, terms)
+        # A search asks about the same members, and then one more.
+        known = (
+            len(self._numbers) if terms[: len(self._numbers)] == self._numbers else 0
+        )
+        gram = np.zeros((len(terms), len(terms)))
+        gram[:known, :known] = self._gram[:known, :known]
+        gram[known:] = self._sample.total(_products, terms, known)
+        gram[:, known:] = gram[known:].T
+        self._numbers, self._gram = terms[:-1], gram
         return not gram_schmidt(gram, _EXACT * gram.diagonal())[-1].any()
 
     def _number_of(self, feature: int) -> Terms | None:
@@ -127,9 +149,8 @@ class Members:
         return Member([first], exact, _nonempty(rest), rest[-1], factor)
 
 
-def _products(terms: tuple[Terms, ...], part: Part) -> np.ndarray:
-    design = Design(terms, part)
-    return design.gram(part.weights)
+def _products(terms: tuple[Terms, ...], start: int, part: Part) -> np.ndarray:
+    return Design(terms, part).gram(part.weights, start)
 
 
 def _nonempty(blocks: list[Tabulated]) -> tuple[Tabulated, ...]:

@@ -206,15 +206,21 @@ class Model(ABC):
 
     def without(self, features: set[int]) -> Self:
         """Return the model of the other members, still to be fitted."""
-        places = self.places_of(features)
+        reduced = self.only({t for t in self.terms if not t.features & features})
+        factors = {m: f for m, f in self.factors.items() if m not in features}
+        return reduced.replace(factors=factors)
+
+    def only(self, terms: set[Terms]) -> Self:
+        """Return the model less all other terms, still to be fitted."""
+        gone = [each not in terms for each in self.terms]
+        places = np.flatnonzero(np.repeat(gone, [each.size for each in self.terms]))
         owners = {self.gram, *(each.gram for each in self.others)}
         grams = {gram: gram.without(places) for gram in owners}
         # The start is the nearest predictor: from afar, Newton overshoots rare levels.
         products = np.delete(self.coefficients @ self.gram.products, places, axis=1)
         return self.at(
             grams[self.gram].slopes(products),
-            factors={m: f for m, f in self.factors.items() if m not in features},
-            terms=tuple(each for each in self.terms if not each.features & features),
+            terms=tuple(each for each in self.terms if each in terms),
             gram=grams[self.gram],
             others=tuple(each.replace(gram=grams[each.gram]) for each in self.others),
         )
@@ -233,6 +239,13 @@ class Model(ABC):
         along = effects @ first / (np.linalg.norm(first) or 1)
         rises = [(self.curvatures @ each**2).sum() / 2 for each in (along, effects)]
         return self.deviance_to(self.loss + np.array(rises))
+
+    def lost_with(self, features: set[int]) -> tuple[float, float]:
+        """Return the members' greatest `wald` deviance, and its degrees of freedom."""
+        places = self.places_of(features)
+        rank = int(np.count_nonzero(self.gram.unique(places).diagonal()))
+        deviance = max(each.wald(places)[1] for each in self.tested)
+        return deviance, rank * max(self.n_outputs - 1, 1)
 
     def gain_over(self, reduced: "Model") -> tuple[float, float]:
         """Return the most deviance that the further members explain of any outcome.

@@ -78,7 +78,8 @@ class Penalized(Model):
         return self.replace(gram=gram, curvatures=np.array([mean]))
 
     def outruns_wald(self, deviances: np.ndarray) -> np.ndarray:
-        return deviances > _STRONG * 2 * self.loss
+        # Several outputs have only their mean curvature, which does for weak members.
+        return deviances > _STRONG * 2 * self.loss / self.n_outputs**2
 
     def attainable(self, deviances: np.ndarray) -> np.ndarray:
         # A score knows no bound, but a refit can gain no more than is left.

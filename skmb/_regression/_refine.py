@@ -5,7 +5,8 @@ standing in for that function.
 """
 
 import math
-from itertools import groupby
+from collections.abc import Sequence
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -23,37 +24,66 @@ _ALPHA = 0.01
 
 def extend(sample: Sample, members: Members, model: Model, feature: int) -> Model:
     """Return the fitted model with one more member, and all terms that it needs."""
-    member, start = members[feature], len(model.gram)
-    terms = model.entering(member)
-    pairs = (frozenset([feature, other]) for other in model.factors)
-    terms += [members.pairs[pair] for pair in pairs if pair in members.pairs]
-    model, factor = model.with_terms(terms).fit(sample), member.factor
-    if factor is None and terms and isinstance(first := terms[0], Tabulated):
-        # A label stands in products as its own effect on y.
-        factor = _shapes(first, model.coefficients[:, start : start + first.size], 1)
-    model = model.replace(factors=model.factors | {feature: factor})
-    return refine(sample, members, model, feature)
+    return refine(sample, members, entered(sample, members, model, [feature]), feature)
+
+
+def entered(
+    sample: Sample, members: Members, model: Model, features: Sequence[int]
+) -> Model:
+    """Return the fitted model with more members, each with what it gets untested."""
+    firsts = {j: model.entering(members[j]) for j in features}
+    everyone, factors = {*model.factors, *features}, dict(model.factors)
+    pairs = [
+        terms
+        for pair, terms in members.pairs.items()
+        if pair <= everyone and not pair.isdisjoint(features)
+    ]
+    new = [each for each in chain(*firsts.values(), pairs) if each not in model.terms]
+    model = model.with_terms(new).fit(sample)
+    for j, terms in firsts.items():
+        factors[j] = members[j].factor
+        if factors[j] is None and terms and isinstance(first := terms[0], Tabulated):
+            # A label stands in products as its own effect on y.
+            places = model.places_of({j}, alone=True)[: first.size]
+            factors[j] = _shapes(first, model.coefficients[:, places], 1)
+    return model.replace(factors=factors)
 
 
 def refine(
     sample: Sample, members: Members, model: Model, newest: int | None = None
 ) -> Model:
     """Add and fit, round by round, what y needs of the `newest` member, or of all."""
-    while not members.linear and not model.is_exact and len(model.gram) < model.n:
-        if not (wanted := _wanted(sample, members, model, newest)):
-            break
-        model = model.with_terms(wanted).fit(sample)
+    modifiers = modifiers_of(model)
+    while (richer := enriched(sample, members, model, newest, modifiers)) is not model:
+        model = richer
     return model
 
 
+def enriched(
+    sample: Sample,
+    members: Members,
+    model: Model,
+    newest: int | None,
+    modifiers: tuple[Terms, ...],
+) -> Model:
+    """Return the model after one round, or the same one if y needs nothing."""
+    if members.linear or model.is_exact or len(model.gram) >= model.n:
+        return model
+    wanted = _wanted(sample, members, model, newest, modifiers)
+    return model.with_terms(wanted).fit(sample) if wanted else model
+
+
 def _wanted(
-    sample: Sample, members: Members, model: Model, newest: int | None
+    sample: Sample,
+    members: Members,
+    model: Model,
+    newest: int | None,
+    modifiers: tuple[Terms, ...],
 ) -> list[Terms]:
     """Return the absent terms whose score tests pass."""
     among = list(model.factors) if newest is None else [newest]
     present, taken = set(model.terms), {each.features for each in model.terms}
     blocks = [each for j in among for each in members[j].further if each not in present]
-    modifiers = modifiers_of(model)
     factors = [factor for j in among if (factor := model.factors[j])]
     pairs = {
         modifier.features | factor.features: (i, j)
@@ -69,7 +99,7 @@ def _wanted(
     last = None if newest is None else members[newest].broken_line
     leading = [b for b in blocks if newest in b.features and b is not last]
     (squares, spreads), of_blocks, of_products, of_design = sample.total(
-        _scores, model, blocks, leading, factors if places else []
+        _scores, model, blocks, leading, modifiers, factors if places else []
     )
     models, q = model.tested, model.n_outputs
     if size := sum(block.size for block in leading):
@@ -100,7 +130,10 @@ def _wanted(
     if places:
         statistics = chi2(of_products[:, *np.transpose(places)])
         margins = log_tail(statistics, np.array(dof)) + math.log(len(places)) - levels
-        for i, j in np.array(places)[margins.min(axis=1) < 0]:
+        # Of many products, most would pass only for going with the best few.
+        best = np.argsort(margins := margins.min(axis=1).round(6), kind="stable")
+        best = best[: max(len(factors), len(modifiers))]
+        for i, j in np.array(places)[np.sort(best[margins[best] < 0])]:
             found.append(Product(modifiers[i], factors[j]))
     return found
 
@@ -115,6 +148,7 @@ def _scores(
     model: Model,
     blocks: list[Tabulated],
     leading: list[Tabulated],
+    modifiers: tuple[Terms, ...],
     factors: list[Terms],
     part: Part,
 ) -> tuple[np.ndarray, ...]:
@@ -137,7 +171,7 @@ def _scores(
         sums = lines_by_code(cells.codes(part), lines, table.shape[1])[:, : 2 * q]
         of_blocks.append(np.array([table @ sums[:, :q], table * table @ sums[:, q:]]))
 
-    first, squares = modifier_rows(modifiers_of(model), part)
+    first, squares = modifier_rows(modifiers, part)
     of_products = np.empty((2, len(first), len(factors), q))
     for j, factor in enumerate(factors):
         second = factor.evaluate(part)

@@ -59,6 +59,15 @@ class Target(NamedTuple):
         )
         return first.replace(others=others).fit(sample)
 
+    def on_best_scale(self, sample: Sample, model: Model) -> Model:
+        """Return `model`, or its terms fitted on another scale if that leaves less."""
+        for scale in self.scales:
+            if scale is not model.outcome:
+                loss = model.replace(outcome=scale, others=()).fit(sample).loss
+                if loss < model.loss - 1e-9 * sample.n:
+                    return model.replace(outcome=scale).fit(sample)
+        return model
+
 
 def targets_of(sample: Sample, bases: Bases) -> list[Target]:
     """Return one for each column of y that varies, or one for survival times."""

@@ -14,7 +14,7 @@ from skmb._search._rules import Rules
 
 # To save time, a rival must have had this share of a member's strength when it entered.
 _RIVAL_SHARE = 0.25
-_MOST_WEIGHED = 8
+_MOST_WEIGHED = 3
 
 
 @dataclass
@@ -49,9 +49,11 @@ def explain(
     scan = partial(_scan_all, criterion, pool, n_features)
     evidence, alone = weigh(criterion, pool, members, n_features), scan([])
     dropped = without(pool, members)
-    # A scan estimates the bits of all but its best, so the others that pass go alone.
-    passing = dropped[rules.significant(evidence.take(dropped))]
-    for j in strongest_first(passing, -evidence.log_p[passing])[1:_MOST_WEIGHED]:
+    # A scan of several only estimates their bits. So those that pass go alone, as do
+    # the best that a bound kept out. Each takes a fit of all members.
+    bounded = len(members) >= rules.max_features
+    close = dropped[rules.significant(evidence.take(dropped)) | bounded]
+    for j in strongest_first(close, -evidence.log_p[close])[:_MOST_WEIGHED]:
         evidence.bits[[j]], evidence.log_p[[j]] = criterion.scan(np.array([j]), members)
     reasons = _reasons(evidence, alone, dropped, members, rules, steps)
 

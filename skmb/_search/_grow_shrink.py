@@ -1,5 +1,6 @@
 """IAMB and λ-IAMB. Each phase changes `members` in place and yields what it did."""
 
+import math
 from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
@@ -8,6 +9,9 @@ import numpy as np
 
 from skmb._search._protocol import Criterion, Evidence, Pair
 from skmb._search._rules import Rules, first_best, ties
+
+# A candidate that fails with a lower ln p may yet open the way for another.
+_NEAR = math.log(0.1)
 
 
 class Step(NamedTuple):
@@ -32,9 +36,15 @@ def grow(
         if len(candidates) == 0:
             return
         evidence = criterion.scan(candidates, members)
-        admitted = rules.for_members(members, 1).admits(evidence)
+        held = rules.for_members(members, 1)
+        admitted = held.admits(evidence)
         strength = rules.strength(evidence)
         best = first_best(strength)
+        if not admitted[best] and held.significant(evidence)[best]:
+            # A scan of several only estimates bits. The report's are to meet eps.
+            alone = criterion.scan(candidates[[best]], members)
+            evidence = Evidence(evidence.bits.copy(), evidence.log_p)
+            evidence.bits[best], admitted[best] = alone.bits[0], held.admits(alone)[0]
         if not admitted[best]:
             ranked = strongest_first(candidates, strength)
             if pair := admitted_pair(criterion, ranked, members, rules):
@@ -46,7 +56,11 @@ def grow(
                     own = bits / len(groups)
                     yield Step("grow", tier, feature, "add", own, log_p, paired=True)
                 continue
-            if len(members) >= rules.min_features:
+            near = held.alpha and math.log(held.alpha) < evidence.log_p[best] < _NEAR
+            if len(members) >= rules.min_features and not (
+                near
+                and _leads_on(criterion, pool, int(candidates[best]), members, held)
+            ):
                 yield _step("grow", tier, "reject", candidates, evidence, best)
                 return
         members += rules.groups.of(int(candidates[best]))
@@ -65,6 +79,23 @@ def grow(
                 members += group
                 step = _step("grow", tier, "add", candidates, evidence, second)
                 yield step._replace(bits=float(added))
+
+
+def _leads_on(
+    criterion: Criterion, pool: np.ndarray, best: int, members: list[int], rules: Rules
+) -> bool:
+    """Whether another candidate would pass once the `best` one, which fails, is in.
+
+    Proxies of a sum hide each of its parts, until the other parts are known.
+    """
+    given, free = [*members, *rules.groups.of(best)], without(pool, [*rules.include])
+    others = without(pool, given)
+    others = others[_has_room(rules, given, rules.groups.sizes(others))]
+    # Only what passed at the start can have been hidden.
+    alone = criterion.scan(free, rules.include)
+    if not len(others) or not rules.admits(alone)[free.searchsorted(best)]:
+        return False
+    return bool(rules.for_members(given, 1).admits(criterion.scan(others, given)).any())
 
 
 def _has_room(rules: Rules, members: list[int], sizes: Any) -> Any:

@@ -68,7 +68,18 @@ def _add_multiples(
         for j in range(0, d, 4):
             j0, j1 = places[j], places[(j + 1) % d]
             j2, j3 = places[(j + 2) % d], places[(j + 3) % d]
-            for i in range(len(factors)):
+            # Two sums at a time share the reading of those rows.
+            for i in range(1, len(factors), 2):
+                f0, f1 = factors[i, j], factors[i, j + 1]
+                f2, f3 = factors[i, j + 2], factors[i, j + 3]
+                g0, g1 = factors[i - 1, j], factors[i - 1, j + 1]
+                g2, g3 = factors[i - 1, j + 2], factors[i - 1, j + 3]
+                for at in range(np.uint64(start), np.uint64(stop)):
+                    m0, m1 = many[j0, at], many[j1, at]
+                    m2, m3 = many[j2, at], many[j3, at]
+                    sums[i, at] += f0 * m0 + f1 * m1 + f2 * m2 + f3 * m3
+                    sums[i - 1, at] += g0 * m0 + g1 * m1 + g2 * m2 + g3 * m3
+            for i in range(len(factors) // 2 * 2, len(factors)):
                 f0, f1 = factors[i, j], factors[i, j + 1]
                 f2, f3 = factors[i, j + 2], factors[i, j + 3]
                 for at in range(np.uint64(start), np.uint64(stop)):

@@ -96,7 +96,9 @@ class DaskProblem(Problem):
         declared = np.append(self.declared, self.declared_target)
         found = survey(self.table, self.target, rows, declared, tally_size(n_bins))
         check_varies(found.constant[-1], found.n_rows)
-        study = replace(self.weighing.study, conditioned=self.conditioned)
+        study = replace(
+            self.weighing.study, conditioned=self.conditioned, adjusted=self.adjust_for
+        )
         columns, target = encode_partitions(found, study, n_bins)
         # A criterion's caches form cycles, and would hold on to the workers' memory.
         weakref.finalize(self, columns.shards.release)

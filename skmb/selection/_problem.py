@@ -272,7 +272,11 @@ class Problem:
             by_levels=self.by_levels,
         )
         return weights, replace(
-            study, groups=groups, survival=self.survival, conditioned=self.conditioned
+            study,
+            groups=groups,
+            survival=self.survival,
+            conditioned=self.conditioned,
+            adjusted=self.adjust_for,
         )
 
     def _encode_target(self, weights: np.ndarray | None, n_bins: int) -> Columns:

@@ -168,7 +168,9 @@ def test_one_of_many_members_has_about_its_bits_as_a_candidate():
     selector = IAMB().fit(X, y)
     others = [name for name in selector.blanket_ if name != "contract"]
     expected = given(X, y, others).loc["contract", "bits"]
-    assert selector.report().loc["contract", "bits"] == pytest.approx(expected, rel=0.3)
+    assert selector.report().loc["contract", "bits"] == pytest.approx(
+        expected, rel=0.02
+    )
 
 
 def test_the_reasons_on_the_breast_cancer_table_hold():

@@ -189,3 +189,27 @@ def test_the_end_of_time_is_the_latest_date(dtype):
     )
     assert last.blanket_ == [0]
     assert last.scores_ == late.scores_
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_bits_depend_on_no_order_and_on_no_way_in(classes):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1500, 3)), columns=[*"abc"])
+    X["b"] += X["a"]
+    X["town"] = pd.Categorical(rng.geometric(0.1, 1500))
+    y = np.abs(X["a"]) + X["a"] * X["b"] + np.sin(3 * X["c"]) + X["town"].cat.codes % 2
+    y += rng.logistic(size=1500) / 2
+    y = y > 2 if classes else y
+    bits = IAMB().fit(X, y).report()["bits"]
+    assert (bits > 0.005).all()
+    for name in X:
+        others = [*X.columns.drop(name)[::-1]]
+        report = IAMB(include=others, max_features=3).fit(X, y).report()
+        assert report.at[name, "bits"] == pytest.approx(bits[name], rel=0.01)
+
+
+def test_an_included_identifier_hides_no_member():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=500), "id": [f"n{i}" for i in range(500)]})
+    y = X["x"] + rng.normal(size=500)
+    assert IAMB(include="id").fit(X, y).blanket_ == ["id", "x"]
