@@ -8,7 +8,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
-from skmb._columns._column import Column
+from skmb._columns._column import Column, read_column
 from skmb._columns._dates import starts_with_date, with_dates
 from skmb._columns._table import Table, wrap_table
 from skmb._time import Timeline
@@ -28,13 +28,17 @@ class Axis(NamedTuple):
     """Of its column, if it is one."""
     series: np.ndarray | None = None
     """In a panel, the code of each row's series."""
+    clock: np.ndarray | None = None
+    """The ticks of local time, if the times have a zone."""
 
     def take(self, rows: np.ndarray) -> "Axis":
         series = None if self.series is None else self.series[rows]
-        return self._replace(ticks=self.ticks[rows], series=series)
+        clock = None if self.clock is None else self.clock[rows]
+        return self._replace(ticks=self.ticks[rows], series=series, clock=clock)
 
     def timeline(self, groups: np.ndarray | None) -> Timeline:
-        return Timeline(self.ticks, self.series if groups is None else groups)
+        series = self.series if groups is None else groups
+        return Timeline(self.ticks, series, self.clock)
 
 
 def read_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
@@ -113,10 +117,10 @@ def _levels(table: Table) -> list[tuple[int, Hashable]]:
 
 def _of_index(table: Table, level: int) -> tuple[Axis, Column]:
     index, name, series = table.native.index, _levels(table)[level][1], None
-    column = with_dates(_level(table, level)).column(0)
+    column = with_dates(alone := _level(table, level)).column(0)
     if index.nlevels > 1:
         series = index.droplevel(level).factorize()[0]
-    return Axis(name, column.distances(), None, series), column
+    return Axis(name, column.distances(), None, series, _clock(alone)), column
 
 
 def _level(table: Table, level: int) -> Table:
@@ -124,8 +128,19 @@ def _level(table: Table, level: int) -> Table:
 
 
 def _of_column(table: Table, position: int) -> tuple[Axis, Column]:
-    column = with_dates(table.take_columns(np.array([position]))).column(0)
-    return Axis(table.label(position), column.distances(), position), column
+    column = with_dates(alone := table.take_columns(np.array([position]))).column(0)
+    name = table.label(position)
+    return Axis(name, column.distances(), position, clock=_clock(alone)), column
+
+
+def _clock(alone: Table) -> np.ndarray | None:
+    """Return the ticks of local time, if the table's one column has a time zone."""
+    if not nw.dependencies.is_into_dataframe(alone.native):
+        return None
+    times = nw.from_native(alone.native, eager_only=True)[:, 0]
+    if not getattr(times.dtype, "time_zone", None):
+        return None
+    return read_column(times.dt.replace_time_zone(None).to_numpy(), "").distances()
 
 
 def _maybe_dates(table: Table) -> list[int]:

@@ -42,14 +42,26 @@ class Timeline:
 
     A *cell* is the rows of one series at one time. Cells are numbered series by series,
     in the order of time. Rows with no time come last, each as a series' start.
+    `clock` has the ticks of local time, if these differ, as after a change of clocks.
     """
 
-    def __init__(self, ticks: np.ndarray, series: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        ticks: np.ndarray,
+        series: np.ndarray | None = None,
+        clock: np.ndarray | None = None,
+    ) -> None:
         unknown = np.isnan(ticks)
         last = ticks[~unknown].max(initial=0)
         self.ticks = np.where(unknown, last + 1 + np.cumsum(unknown), ticks)
         times, moments = np.unique(self.ticks, return_inverse=True)
         self._steps = np.r_[0, _in_steps(np.diff(times)).cumsum()][moments]
+        self.phases_at = self._steps
+        """For each row, its whole steps on the wall clock, which seasons follow."""
+        if clock is not None:
+            local = np.where(unknown, self.ticks, clock)
+            shown, places = np.unique(local, return_inverse=True)
+            self.phases_at = np.r_[0, _in_steps(np.diff(shown)).cumsum()][places]
         self.series = np.zeros(len(ticks), np.int64)
         if series is not None:
             self.series = np.unique(series, return_inverse=True)[1]
