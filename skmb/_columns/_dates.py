@@ -2,21 +2,27 @@
 
 import re
 import warnings
-from collections.abc import Container, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Container, Mapping
 from datetime import date
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
 from skmb._columns._column import Column, read_column
 from skmb._columns._table import Recoder, Table
 
-_YEAR = re.compile(r"\d{4}")
 # Day and month cannot be swapped if the month is a name, or follows a leading year.
-_PLAIN_MONTH = re.compile(r"%[bB]|^\s*%Y\W?%m")
+# Short of a full date, only a likely year tells one from a code such as "4001-01".
+_PLAIN_DATE = re.compile(
+    r"""\s* \d{4} ([-/.\ ]) (0?[1-9]|1[0-2]) \1 \d
+    | \s* (1[6-9]|2[01])\d\d ([-/]\d\d?\s*$ | [01]\d[0-3]\d)
+    | (?=.* ((1[6-9]|2[01])\d\d | \d\D+\d{4}))
+      .* (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OFFSET = re.compile(r"(?<=:\d\d)(\.\d+)?\s*[-+]\d\d(:?\d\d)?\s*$")
 
 
 class DatedTable(Table):
@@ -67,44 +73,47 @@ def with_dates(table: Table, ignored: Container[int] = ()) -> Table:
 
 def parse_dates(text: Any) -> pd.DatetimeIndex:
     """Return times in UTC, and NaT for what pandas cannot read."""
-    with _quietly():
+    with warnings.catch_warnings():
+        # pandas' advice is on a call that this module made, and the user did not.
+        warnings.filterwarnings("ignore", module=__name__)
         return pd.to_datetime(list(text), format="mixed", utc=True, errors="coerce")
 
 
 def starts_with_date(cells: Any) -> bool:
     """One cell rules out most text, which then need not be read."""
     first = cells[pd.notna(cells).argmax()]
-    return isinstance(first, date) or _has_year(first)
+    return isinstance(first, date) or _is_plain_date(first)
+
+
+def local_times(alone: Table) -> np.ndarray | None:
+    """Return the ticks of the wall clock, if the one column has a zone or offsets."""
+    if alone.text_positions():
+        cells = alone.series(0)
+        if not _OFFSET.search(str(cells[cells.first_valid_index()])):
+            return None
+        text = cells.astype(str).str.replace(_OFFSET, r"\1", regex=True)
+        return read_column(parse_dates(text).array, "").distances()
+    if not nw.dependencies.is_into_dataframe(alone.native):
+        return None
+    times = nw.from_native(alone.native, eager_only=True)[:, 0]
+    if not getattr(times.dtype, "time_zone", None):
+        return None
+    return read_column(times.dt.replace_time_zone(None).to_numpy(), "").distances()
 
 
 def _dates(table: Table, position: int) -> np.ndarray | None:
     if isinstance(table._values(position), pd.Categorical):
         return None
     column = table.column(position)
-    if column.labels is None or column.blank or not all(map(_has_year, column.labels)):
+    if column.labels is None or column.blank:
         return None
-    labels = list(column.labels)
-    # The least and the greatest stand for all, whatever the order of the rows.
-    if not (_is_plain_date(min(labels)) and _is_plain_date(max(labels))):
+    if not all(map(_is_plain_date, column.labels)):
         return None
-    times = parse_dates(labels).tz_convert(None)
+    times = parse_dates(column.labels).tz_convert(None)
     if times.hasnans:
         return None
     return times.array.take(column.values, allow_fill=True).to_numpy()
 
 
-def _has_year(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(_YEAR.search(cell))
-
-
-def _is_plain_date(text: str) -> bool:
-    with _quietly():
-        return bool(_PLAIN_MONTH.search(guess_datetime_format(str(text)) or ""))
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Hide pandas' advice on calls that this module made, and the user did not."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=__name__)
-        yield
+def _is_plain_date(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_PLAIN_DATE.match(cell))
