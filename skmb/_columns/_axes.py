@@ -1,23 +1,16 @@
 """Find the axes along which the rows of a table may depend on each other."""
 
 from collections.abc import Hashable
-from contextlib import suppress
 from typing import NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
-from skmb._columns._column import Column, read_column
-from skmb._columns._dates import starts_with_date, with_dates
+from skmb._columns._dates import local_times, starts_with_date, with_dates
 from skmb._columns._table import Table, wrap_table
+from skmb._columns._units import Field, find_units
 from skmb._time import Timeline
-
-# On average. With fewer, it is one series in which some times repeat.
-_LEAST_ROWS_A_TIME = 1.5
-# The shares of a panel's rows that may repeat a unit at one time, and that must follow
-# it at the time before. A label that is dealt at random fails one of the two.
-_MOST_REPEATED, _LEAST_FOLLOWING = 0.05, 0.3
 
 
 class Axis(NamedTuple):
@@ -31,6 +24,11 @@ class Axis(NamedTuple):
     clock: np.ndarray | None = None
     """The ticks of local time, if the times have a zone."""
 
+    @property
+    def dated(self) -> np.ndarray:
+        """The mask of the rows that have a time."""
+        return ~np.isnan(self.ticks)
+
     def take(self, rows: np.ndarray) -> "Axis":
         series = None if self.series is None else self.series[rows]
         clock = None if self.clock is None else self.clock[rows]
@@ -42,105 +40,76 @@ class Axis(NamedTuple):
 
 
 def read_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
-    """Resolve the parameter ``time``."""
+    """Resolve the parameter ``time``. A level of the index counts as a column does."""
+    if time is None:
+        return ()
+    levels = _levels(table)
+    if not (axes := _asked_axes(table, levels, time)):
+        return ()
+    named = [(level, 0) for level, name in levels.items() if name is not None]
+    named += [(table, j) for j in range(table.shape[1])]
+    unnamed = [
+        (level, 0)
+        for level, name in levels.items()
+        if name is None and not level.series(0).is_unique
+    ]
     return tuple(
-        axis._replace(series=_units(table, axis.ticks)) if axis.series is None else axis
-        for axis in _asked_axes(table, time)
+        axis._replace(series=_units(named, unnamed, axis.ticks)) for axis in axes
     )
 
 
-def _units(table: Table, ticks: np.ndarray) -> np.ndarray | None:
-    """Return the codes of a column that names a panel's series, as a shop's does."""
-    moments, times = pd.factorize(ticks, sort=True)
-    sizes = np.bincount(moments[dated := moments >= 0])
-    if len(times) < 2 or sizes.mean() < _LEAST_ROWS_A_TIME:
-        return None
-    # The two busiest times in a row rule out most columns, without a look at the rest.
-    first = (sizes[1:] + sizes[:-1]).argmax()
-    rows = np.flatnonzero((moments == first) | (moments == first + 1))
-    for j in range(table.shape[1]):
-        with suppress(TypeError):  # An excluded column may hold lists.
-            some = _codes(table.column_at(j, rows))
-            repeated, following = _shares(some, moments[rows])
-            if repeated < 0.5 and following > 0:
-                codes = _codes(table.column(j))
-                repeated, following = _shares(codes[dated], moments[dated])
-                if repeated <= _MOST_REPEATED and following >= _LEAST_FOLLOWING:
-                    return codes
-    return None
+def _units(
+    named: list[Field], unnamed: list[Field], ticks: np.ndarray
+) -> np.ndarray | None:
+    """A level with no name comes last: after ``concat`` it only counts a day's rows."""
+    units = find_units(named, ticks)
+    return find_units(named + unnamed, ticks) if units is None and unnamed else units
 
 
-def _shares(codes: np.ndarray, moments: np.ndarray) -> tuple[float, float]:
-    """Return those of the rows that repeat a code at a time, and at the next time."""
-    keys = np.sort(codes * (moments.max() + 2) + moments)
-    return (np.diff(keys) == 0).mean(), (np.diff(keys) == 1).mean()
-
-
-def _codes(column: Column) -> np.ndarray:
-    return pd.factorize(column.sortable(), use_na_sentinel=False)[0]
-
-
-def _asked_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
-    if time is None:
-        return ()
-    if time == "rows":
-        return (Axis("rows", np.arange(table.shape[0], dtype=float)),)
-    if time == "auto":
-        levels = [
-            _of_index(table, i)
-            for i, _ in _levels(table)
-            if _maybe_dates(_level(table, i))
-        ]
-        columns = (_of_column(table, j) for j in _maybe_dates(table))
-        found = [axis for axis, own in (*levels, *columns) if own.kind == "time"]
-        return tuple(axis for axis in found if len(np.unique(axis.ticks)) > 2)
-    named = [i for i, name in _levels(table) if name == time]
-    if named and time not in table.labels:
-        axis, column = _of_index(table, named[0])
-    else:
-        axis, column = _of_column(table, *table.positions(time, "time"))
-    if column.scale == "nominal" or column.blank:
-        raise ValueError(
-            f"time={time!r} holds no dates or numbers, so it gives the rows no order. "
-            'Convert it with pd.to_datetime, or sort the rows and pass time="rows".'
-        )
-    return (axis,)
-
-
-def _levels(table: Table) -> list[tuple[int, Hashable]]:
-    """Return the place and the name of each level of a pandas index."""
+def _levels(table: Table) -> dict[Table, Hashable]:
+    """Return each level of a pandas index as a table, with its name."""
     if not isinstance(table.native, pd.DataFrame):
-        return []
-    names = table.native.index.names
-    return [(i, "index" if name is None else name) for i, name in enumerate(names)]
+        return {}
+    index = table.native.index
+    return {
+        wrap_table(pd.DataFrame({0: index.get_level_values(i)})): name
+        for i, name in enumerate(index.names)
+    }
 
 
-def _of_index(table: Table, level: int) -> tuple[Axis, Column]:
-    index, name, series = table.native.index, _levels(table)[level][1], None
-    column = with_dates(alone := _level(table, level)).column(0)
-    if index.nlevels > 1:
-        series = index.droplevel(level).factorize()[0]
-    return Axis(name, column.distances(), None, series, _clock(alone)), column
+def _asked_axes(
+    table: Table, levels: dict[Table, Hashable], time: Hashable
+) -> list[Axis]:
+    if time == "rows":
+        return [Axis("rows", np.arange(table.shape[0], dtype=float))]
+    names = {level: "index" if n is None else n for level, n in levels.items()}
+    places: list[tuple[Table, Hashable, int | None]]
+    if time == "auto":
+        places = [(level, names[level], None) for level in names if _maybe_dates(level)]
+        positions = _maybe_dates(table)
+    else:
+        places = [(level, time, None) for level in names if names[level] == time]
+        places = [] if time in table.labels else places[:1]
+        positions = [] if places else table.positions(time, "time")
+    places += [
+        (table.take_columns(np.array([j])), table.label(j), j) for j in positions
+    ]
 
-
-def _level(table: Table, level: int) -> Table:
-    return wrap_table(pd.DataFrame({0: table.native.index.get_level_values(level)}))
-
-
-def _of_column(table: Table, position: int) -> tuple[Axis, Column]:
-    column = with_dates(alone := table.take_columns(np.array([position]))).column(0)
-    name = table.label(position)
-    return Axis(name, column.distances(), position, clock=_clock(alone)), column
-
-
-def _clock(alone: Table) -> np.ndarray | None:
-    """Return the ticks of local time, if the table's one column has a time zone."""
-    if not nw.dependencies.is_into_dataframe(alone.native):
-        return None
-    times = nw.from_native(alone.native, eager_only=True)[:, 0]
-    if not getattr(times.dtype, "time_zone", None):
-        return None
-    return read_column(times.dt.replace_time_zone(None).to_numpy(), "").distances()
+    axes = []
+    for alone, name, position in places:
+        column = with_dates(alone).column(0)
+        ticks = column.distances()
+        if time == "auto" and (column.kind != "time" or len(np.unique(ticks)) <= 2):
+            continue
+        if column.scale == "nominal" or column.blank:
+            raise ValueError(
+                f"time={time!r} holds no dates or numbers, so it gives the rows no "
+                "order. Text counts as dates only if every cell is one that starts "
+                "with the year or names the month. Convert it with pd.to_datetime, or "
+                'sort the rows and pass time="rows".'
+            )
+        axes.append(Axis(name, ticks, position, clock=local_times(alone)))
+    return axes
 
 
 def _maybe_dates(table: Table) -> list[int]:
