@@ -15,10 +15,16 @@ class Grid:
     def __init__(self, steps: np.ndarray, n_lags: int) -> None:
         self.steps, self.n_lags, n = steps, n_lags, len(steps)
         self._size = fft.next_fast_len(int(steps.max()) + 1 + n_lags, real=True)
-        entries = np.ones(n), (np.arange(n), steps)
-        self._adder = sparse.csr_array(entries, shape=(n, steps.max() + 1))
-        self.pairs = self.products(np.ones((1, n)))[0].round()
+        self._adder = sparse.csr_array((np.ones(n), steps, np.arange(n + 1)))
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
         """The number of pairs of rows at each lag, from 0 up."""
+        return self.products(np.ones((1, len(self.steps))))[0].round()
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """Sum each variable over the rows at each step."""
+        return np.ascontiguousarray(values @ self._adder)
 
     def products(self, values: np.ndarray) -> np.ndarray:
         """Sum each variable's products over the pairs of rows at each lag."""
@@ -34,7 +40,7 @@ class Grid:
         return fft.irfft(both, self._size)[:, np.r_[lags, -lags]]
 
     def _spectra(self, values: np.ndarray) -> np.ndarray:
-        return fft.rfft(values @ self._adder, self._size)
+        return fft.rfft(self.totals(values), self._size)
 
 
 class Timeline:
@@ -51,24 +57,28 @@ class Timeline:
         series: np.ndarray | None = None,
         clock: np.ndarray | None = None,
     ) -> None:
-        unknown = np.isnan(ticks)
-        last = ticks[~unknown].max(initial=0)
+        self.dated = ~(unknown := np.isnan(ticks))
+        last = ticks[self.dated].max(initial=0)
         self.ticks = np.where(unknown, last + 1 + np.cumsum(unknown), ticks)
-        times, moments = np.unique(self.ticks, return_inverse=True)
-        self._steps = np.r_[0, _in_steps(np.diff(times)).cumsum()][moments]
+        self.times, self.moments = np.unique(self.ticks, return_inverse=True)
+        """The distinct ticks, and the place of each row among them."""
+        self._steps = _steps_of(self.times)[self.moments]
         self.phases_at = self._steps
         """For each row, its whole steps on the wall clock, which seasons follow."""
         if clock is not None:
             local = np.where(unknown, self.ticks, clock)
             shown, places = np.unique(local, return_inverse=True)
-            self.phases_at = np.r_[0, _in_steps(np.diff(shown)).cumsum()][places]
-        self.series = np.zeros(len(ticks), np.int64)
+            self.phases_at = _steps_of(shown)[places]
+        self.series, self.cells = np.zeros(len(ticks), np.int64), self.moments
         if series is not None:
             self.series = np.unique(series, return_inverse=True)[1]
-        keys = self.series * len(times) + moments
-        _, rows, self.cells = np.unique(keys, return_index=True, return_inverse=True)
+            keys = self.series * len(self.times) + self.moments
+            self.cells = np.unique(keys, return_inverse=True)[1]
+        # Any row of a cell can stand for it.
+        rows = np.empty(self.cells.max() + 1, np.int64)
+        rows[self.cells] = np.arange(len(ticks))
         follows = np.diff(self.series[rows], prepend=-1) == 0
-        follows &= ~unknown[rows]
+        follows &= self.dated[rows]
         self.gaps = np.zeros(len(rows), np.int64)
         """For each cell, the steps since the last one, or 0 if it starts a series."""
         self.gaps[follows] = _in_steps(np.diff(self.ticks[rows], prepend=0)[follows])
@@ -116,14 +126,23 @@ class Timeline:
         return found
 
     def blocks(self, count: int) -> np.ndarray:
-        """Return for each row one of `count` stretches of time, of about equal size."""
+        """Return for each row one of `count` stretches of time, of about equal size.
+
+        A row with no time lies in no stretch, and gets a code of its own.
+        """
         before = np.searchsorted(np.sort(self.ticks), self.ticks)
-        return np.unique(before * count // len(before), return_inverse=True)[1]
+        stretches = before * count // max(self.dated.sum(), 1)
+        codes = np.where(self.dated, stretches, count + before)
+        return np.unique(codes, return_inverse=True)[1]
 
     @cached_property
     def _averager(self) -> sparse.csr_array:
         shares = 1 / np.bincount(self.cells)[self.cells]
         return sparse.csr_array((shares, (np.arange(len(shares)), self.cells)))
+
+
+def _steps_of(times: np.ndarray) -> np.ndarray:
+    return np.r_[0, _in_steps(np.diff(times)).cumsum()]
 
 
 def _in_steps(gaps: np.ndarray) -> np.ndarray:

@@ -111,7 +111,8 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
     """Encode `problem` for the criterion of this name, and settle its time axis."""
     name = criterion_name(problem, name, alpha)
     _check_design(problem, name)
-    prepared = _prepare(problem, name, net := alpha is not None)
+    n_bins, net = CRITERIA[name].n_bins, alpha is not None
+    prepared = _prepare(problem, *problem.encode(n_bins), name, net)
     if not problem.axes:
         return prepared
     found = dependent_axis(problem, prepared.columns, prepared.target, prepared.leading)
@@ -122,12 +123,18 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
         return prepared
     if problem.time is None:
         warn_of_undated(found)
-    return _prepare(replace(problem, time=found), name, net)
+    problem = replace(problem, time=found)
+    if found.dated.all():
+        encoded = problem.in_time(prepared.columns, prepared.target)
+    else:
+        encoded = problem.encode(n_bins)
+    return _prepare(problem, *encoded, name, net)
 
 
-def _prepare(problem: Problem, name: str, net: bool) -> Prepared:
+def _prepare(
+    problem: Problem, columns: Columns, target: Columns, name: str, net: bool
+) -> Prepared:
     build = CRITERIA[name]
-    columns, target = problem.encode(build.n_bins)
     _check_levels(problem, columns)
     study, groups = target.study, problem.feature_groups
     rescaled = study.importance and "importance" not in build.designs

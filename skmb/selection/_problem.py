@@ -94,8 +94,9 @@ class Problem:
         declared[exclude] = IGNORED
         _check_bounds(selector, len(include), table.shape[1] - len(barred))
         _check_target_type(selector.target_type, target)
+        table = with_dates(table, exclude)
         problem = cls(
-            with_dates(table, exclude),
+            table,
             target,
             weights,
             selector.weight_type,
@@ -235,8 +236,8 @@ class Problem:
 
     def tested_rows(self) -> "Problem":
         """Return the problem less copies, and rows with no weight or no time."""
-        if self.time and (undated := np.isnan(self.time.ticks)).any():
-            return self.take_rows(np.flatnonzero(~undated)).tested_rows()
+        if self.time and not self.time.dated.all():
+            return self.take_rows(np.flatnonzero(self.time.dated)).tested_rows()
         if self.copies is not None:
             rows, totals = self.copies.merge(self.weights)
             return replace(self.take_rows(rows), weights=totals, copies=None)
@@ -251,6 +252,11 @@ class Problem:
         weights, study = self._study()
         target = self._encode_target(weights, n_bins)
         columns = encode(self.table, self.declared, weights, n_bins, self.n_threads)
+        return replace(columns, study=study), replace(target, study=study)
+
+    def in_time(self, columns: Columns, target: Columns) -> tuple[Columns, Columns]:
+        """Return what was encoded with no `time`, with it. No row may lack a time."""
+        study = self.tested_rows()._study()[1]
         return replace(columns, study=study), replace(target, study=study)
 
     def _study(self) -> tuple[np.ndarray | None, Study]:

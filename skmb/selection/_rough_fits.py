@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from skmb._columns import Columns
 from skmb._stats import common_levels, orthonormal, project_out, spline_terms
@@ -24,9 +23,9 @@ def terms_of(columns: Columns, j: int, rows: slice = slice(None)) -> np.ndarray:
         levels = np.argsort(-sizes, kind="stable")[: common_levels(sizes).sum()]
         return 1.0 * (codes == levels[:, None])
     values = columns.values(j)[rows]
-    ranks = rankdata(np.where(np.isnan(values), np.inf, values))
-    scores = ndtri(ranks / (len(ranks) + 1))
-    return np.array([scores, *spline_terms(scores)])
+    _, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    scores = ndtri((sizes.cumsum() - (sizes - 1) / 2) / (len(values) + 1))
+    return np.array([scores, *spline_terms(scores)]).take(codes, axis=1)
 
 
 def less_fit(values: np.ndarray, terms: np.ndarray) -> np.ndarray:
