@@ -321,6 +321,15 @@ class IAMBCV(GrowShrinkSelector):
         cv = 5 if self.cv is None else self.cv
         y: Any = validator.y
         if isinstance(cv, Integral) and timeline:
+            # Along an axis that the tests allow for, they have warned already.
+            if validator.problem.time is None and not timeline.dated.all():
+                warnings.warn(
+                    f"time={self.time!r} is empty in {(~timeline.dated).sum():,} of "
+                    "the rows. The folds run in time, and so leave them out. Fill in "
+                    "their times, or pass a splitter as cv.",
+                    InputWarning,
+                    stacklevel=2,
+                )
             return _forward_folds(timeline, int(cv))
         if isinstance(cv, Integral):
             y, copies = validator.strata, validator.problem.copies
@@ -389,9 +398,14 @@ class IAMBCV(GrowShrinkSelector):
 
 
 def _forward_folds(timeline: Timeline, n_folds: int) -> list[Fold]:
-    """Split the distinct times, so that no time is on both sides of a fold."""
-    times, moments = np.unique(timeline.ticks, return_inverse=True)
+    """Split the distinct times, so that no time is on both sides of a fold.
+
+    Rows with no time come after all of these, and so are in no fold.
+    """
+    moments = timeline.moments
     return [
         (np.flatnonzero(moments <= train[-1]), np.flatnonzero(np.isin(moments, test)))
-        for train, test in TimeSeriesSplit(n_folds).split(times)
+        for train, test in TimeSeriesSplit(n_folds).split(
+            np.unique(moments[timeline.dated])
+        )
     ]
