@@ -44,7 +44,7 @@ def read_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
     if time is None:
         return ()
     levels = _levels(table)
-    if not (axes := _asked_axes(table, levels, time)):
+    if not (asked := _asked_axes(table, levels, time)):
         return ()
     named = [(level, 0) for level, name in levels.items() if name is not None]
     named += [(table, j) for j in range(table.shape[1])]
@@ -53,9 +53,16 @@ def read_axes(table: Table, time: Hashable) -> tuple[Axis, ...]:
         for level, name in levels.items()
         if name is None and not level.series(0).is_unique
     ]
-    return tuple(
-        axis._replace(series=_units(named, unnamed, axis.ticks)) for axis in axes
-    )
+    axes = []
+    for alone, axis in asked.items():
+        axes.append(axis._replace(series=_units(named, unnamed, axis.ticks)))
+        # Units that are seen at times of their own, as patients are, look like labels
+        # dealt at random. If an index offers some, the dependence test has the choice.
+        if axes[-1].series is None and alone in levels and len(levels) > 1:
+            others = table.native.index.droplevel([*levels].index(alone))
+            if not others.is_unique:
+                axes.append(axis._replace(series=others.factorize()[0]))
+    return tuple(axes)
 
 
 def _units(
@@ -79,9 +86,10 @@ def _levels(table: Table) -> dict[Table, Hashable]:
 
 def _asked_axes(
     table: Table, levels: dict[Table, Hashable], time: Hashable
-) -> list[Axis]:
+) -> dict[Table, Axis]:
+    """Return each under the table that holds its column or level alone."""
     if time == "rows":
-        return [Axis("rows", np.arange(table.shape[0], dtype=float))]
+        return {table: Axis("rows", np.arange(table.shape[0], dtype=float))}
     names = {level: "index" if n is None else n for level, n in levels.items()}
     places: list[tuple[Table, Hashable, int | None]]
     if time == "auto":
@@ -95,7 +103,7 @@ def _asked_axes(
         (table.take_columns(np.array([j])), table.label(j), j) for j in positions
     ]
 
-    axes = []
+    axes = {}
     for alone, name, position in places:
         column = with_dates(alone).column(0)
         ticks = column.distances()
@@ -108,7 +116,7 @@ def _asked_axes(
                 "with the year or names the month. Convert it with pd.to_datetime, or "
                 'sort the rows and pass time="rows".'
             )
-        axes.append(Axis(name, ticks, position, clock=local_times(alone)))
+        axes[alone] = Axis(name, ticks, position, clock=local_times(alone))
     return axes
 
 

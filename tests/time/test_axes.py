@@ -155,6 +155,24 @@ def test_labels_that_are_dealt_at_random_name_no_units_together(rows_a_day):
         assert not timeline_of(X).series.any()
 
 
+def test_an_index_names_units_that_are_seen_at_times_of_their_own():
+    X, y = walks(n_items=40, n_days=30, width=20)
+    days = np.sort(np.random.default_rng(0).integers(3000, size=(40, 30))).ravel()
+    X["day"] = pd.Timestamp("2020") + pd.to_timedelta(days, "D")
+    X = X.drop(columns="shop").set_index(["item", "day"])
+    expected = IAMB().fit(X.droplevel("item"), y, groups=X.index.codes[0])
+    selector = IAMB().fit(X, y)
+    assert (selector.time_, selector.blanket_) == ("day", expected.blanket_)
+
+
+def test_a_label_in_the_index_does_not_split_one_series():
+    X, y = walks()
+    X = X.drop(columns=["shop", "item"]).set_index("day")
+    labels = np.random.default_rng(0).integers(4, size=len(X))
+    selector = IAMB().fit(X.set_index(labels, append=True), y)
+    assert selector.report().equals(IAMB().fit(X, y).report())
+
+
 def partly_dated(share):
     X, y = walks(n_items=10, n_days=60, width=3)
     X["day"] = X["day"].mask(np.random.default_rng(0).random(len(X)) < share)
