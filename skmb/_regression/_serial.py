@@ -23,7 +23,7 @@ from skmb._stats import (
     project_out,
     row_whitener,
 )
-from skmb._time import Calendar, Filter, is_cyclic, polynomials, seasons
+from skmb._time import Calendar, Filter, is_cyclic, polynomials
 
 # Filter and slopes are fitted in turn so many times (Cochrane and Orcutt, 1949).
 _N_ROUNDS = 2
@@ -53,9 +53,10 @@ def read_series(
     series = [model.derivatives(part).residuals / part.weights for model in models]
     news = (Filter(timeline, each)(each) ** 2 for each in series)
     best = int(np.argmin([np.mean(v * v) / (v.mean() ** 2 + 1e-300) for v in news]))
-    phases, trend = Calendar.of(timeline, series[best])
+    calendar = Calendar.of(timeline, series[best])
     terms = (each.evaluate(part) for own in cyclic for each in own.terms)
-    return models[best].outcome, Calendar(np.vstack([phases, *terms]), trend)
+    season = np.vstack([calendar.season, *terms])
+    return models[best].outcome, calendar._replace(season=season)
 
 
 class Innovations:
@@ -75,7 +76,8 @@ class Innovations:
             design = np.vstack([design, design * curvatures])
         self._members = orthonormal(design)
         self._levels = project_out(residuals / part.weights, self._members)
-        phases = np.vstack([calendar.phases, seasons(self._timeline, self._levels)])
+        season = Calendar.of(self._timeline, self._levels).season
+        phases = np.vstack([calendar.season, season])
         trend = polynomials(self._timeline, max(len(calendar.trend), 1))
         self._calendar = orthonormal(np.vstack([phases, trend]))
 

@@ -1,6 +1,6 @@
 """Rows along a time axis: a timeline, a calendar, and a filter for their dependence."""
 
-from skmb._time._calendar import Calendar, is_cyclic, polynomials, seasons
+from skmb._time._calendar import Calendar, is_cyclic, means_by, polynomials
 from skmb._time._dependence import log_p_of_dependence
 from skmb._time._filter import Filter
 from skmb._time._timeline import Timeline
@@ -11,6 +11,6 @@ __all__ = [
     "Timeline",
     "is_cyclic",
     "log_p_of_dependence",
+    "means_by",
     "polynomials",
-    "seasons",
 ]

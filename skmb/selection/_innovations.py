@@ -90,7 +90,7 @@ class _Series:
         self._is_series = log_p_of_dependence(timeline, self._line)[0] < math.log(ALPHA)
         self.period, self.of_calendar = 1, False
         if self._is_series:
-            self._phases, trend = Calendar.of(timeline, self._line)
+            self._phases, trend, _ = Calendar.of(timeline, self._line)
             self.period, self._has_trend = len(self._phases), len(trend) > 0
             self._trend = trend if self._has_trend else polynomials(timeline, 1)
             terms = orthonormal(np.vstack([self._phases, self._trend]))

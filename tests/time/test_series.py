@@ -1,11 +1,13 @@
 """Lags, filters and the test of dependence, against plain references."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from statsmodels.tsa.ar_model import AutoReg
 
 from benchmarks.series import series
-from skmb._time import Filter, Timeline, log_p_of_dependence, seasons
+from skmb._stats import orthonormal, project_out
+from skmb._time import Calendar, Filter, Timeline, log_p_of_dependence
 
 
 def test_products_are_sums_over_the_pairs_at_each_lag():
@@ -26,6 +28,15 @@ def test_the_filter_gives_the_residuals_of_an_autoregression():
     assert found == pytest.approx(expected / expected.std(), abs=0.01)
 
 
+def test_the_transposed_filter_is_the_transpose_of_its_matrix():
+    rng = np.random.default_rng(0)
+    ticks, units = rng.integers(0, 150, 400), rng.integers(0, 3, 400)
+    values = series(rng, 0.9, (3, 150))[units, ticks] + rng.normal(size=(1, 400)) / 2
+    fitted, identity = Filter(Timeline(ticks * 1.0, units), values), np.eye(400)
+    assert np.count_nonzero(fitted(identity)) > 2 * 400
+    np.testing.assert_allclose(fitted.transposed(identity), fitted(identity).T)
+
+
 def test_the_inflation_is_bartletts():
     x = series(np.random.default_rng(0), 0.8, (200, 3000))
     found = Timeline(np.arange(3000.0)).inflations(x[:100], x[100:]).mean()
@@ -37,7 +48,38 @@ def test_the_period_is_found_across_gaps(period):
     rng = np.random.default_rng(0)
     days = np.flatnonzero(rng.random(1500) < 0.7)
     values = series(rng, 0.9, (1, len(days))) + rng.normal(size=period)[days % period]
-    assert len(seasons(Timeline(days * 1.0), values)) == period
+    assert len(Calendar.of(Timeline(days * 1.0), values).season) == period
+
+
+SEASONS = {
+    "a day of minutes": (50_000, lambda t: np.sin(2 * np.pi * t / 1440)),
+    "a year of days, and a week": (
+        6000,
+        lambda t: 2 * np.cos(2 * np.pi * t / 365.25) + (t % 7 > 4),
+    ),
+    "office hours": (5000, lambda t: 3.0 * (t % 24 // 8 == 1) * (t % 168 < 120)),
+}
+
+
+@pytest.mark.parametrize("name", SEASONS)
+def test_a_long_season_takes_few_terms(name):
+    n, curve = SEASONS[name]
+    season, timeline = curve(np.arange(n))[None], Timeline(np.arange(n) * 1.0)
+    values = season + series(np.random.default_rng(0), 0.5, (1, n))
+    terms = np.vstack(Calendar.of(timeline, values)[:2])
+    assert len(terms) < 20
+    assert project_out(season, orthonormal(terms)).var() < 0.05 * season.var()
+
+
+@pytest.mark.parametrize("kind", ["white", "walk", "smooth", "walk in noise"])
+def test_a_series_without_a_season_hardly_ever_gets_one(kind):
+    rng, timeline = np.random.default_rng(0), Timeline(np.arange(1000.0))
+    values = series(rng, "walk" in kind, (50, 1030))
+    if kind == "smooth":
+        values = pd.DataFrame(values.T).rolling(30, win_type="hann").mean().T.values
+    values = values[:, 30:] + 3 * rng.normal(size=(50, 1000)) * ("noise" in kind)
+    sizes = [len(Calendar.of(timeline, row[None]).season) for row in values]
+    assert np.mean(np.array(sizes) > 1) <= 0.1
 
 
 @pytest.mark.parametrize("n_series", [1, 300])
