@@ -21,7 +21,7 @@ class Lockstep:
         return reply.result()
 
     def map(self, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
-        if hasattr(self._task, "inbox"):  # Within a task, they take turns.
+        if not items or hasattr(self._task, "inbox"):  # Within a task, they take turns.
             return [function(item) for item in items]
         inbox: SimpleQueue[tuple[Any, Future[Any]] | None] = SimpleQueue()
 
