@@ -1,8 +1,7 @@
 """The additive and gaussian criteria: score tests in a fitted model of each target."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,7 @@ import numpy as np
 from skmb._columns import ColumnSet
 from skmb._criteria._evidence import Bits
 from skmb._criteria._regression import Regression
-from skmb._criteria._serial import Serial
-from skmb._regression import Bases, Members, Target, sample_of, targets_of
+from skmb._regression import Bases, Members, Target, in_time, sample_of, targets_of
 from skmb._search import Criterion, Effect, Evidence, Pair
 from skmb._stats import log_tail_of_any
 
@@ -36,17 +34,16 @@ class AdditiveCriterion(Criterion):
         interactions: bool = False,
     ) -> None:
         sample, self._interactions = sample_of(columns, target, n_threads), interactions
-        members = Members(sample, Bases(sample, self._linear), self._linear)
-        model: Callable[..., Any] = partial(Serial, sample, members)
-        if target.study.time is None:
-            model = partial(Regression, sample, members, interactions=interactions)
-        else:
-            self._interactions = False
-        usable = slice(-1 if self._linear else 0, None)
-        self._all = []
-        for each in targets_of(sample, members.bases):
+        bases = Bases(sample, self._linear)
+        members, self._all = Members(sample, bases, self._linear), []
+        usable, bits = slice(-1 if self._linear else 0, None), Bits(columns.n, net)
+        for each in targets_of(sample, bases):
             tested = each if interactions else Target(each.scales[usable])
-            self._all.append(model(tested, Bits(columns.n, net)))
+            parts = sample, bases, tested
+            if target.study.time is not None:
+                parts = in_time(sample, bases, self._linear, tested)
+                members = Members(parts[0], bases, self._linear)
+            self._all.append(Regression(*parts, members, bits, interactions))
         self._labels = [
             target.table.label(j) for j in np.flatnonzero(~target.constant).tolist()
         ]

@@ -29,7 +29,9 @@ _LOG_ALPHA = math.log(0.01)
 _MOST_KNOTS, _ROWS_A_KNOT = 7, 5
 
 
-def effects(sample: Sample, members: Members, model: Model) -> dict[int, Effect]:
+def effects(
+    sample: Sample, members: Members, model: Model, calendar: Sequence[Terms]
+) -> dict[int, Effect]:
     """Return that of each of the `model`'s members that varies."""
     columns = sample.columns
     features = [j for j in model.factors if not columns.constant[j]]
@@ -40,7 +42,12 @@ def effects(sample: Sample, members: Members, model: Model) -> dict[int, Effect]
     # The gaussian criterion has no bins, and so only a line for a quantity.
     lines = {j: members[j].first[0] for j in features if _is_line(sample, members, j)}
     products = [each for each in model.terms if len(each.features) > 1]
-    terms = [*(own.terms for own in curves.values()), *lines.values(), *products]
+    terms = [
+        *(own.terms for own in curves.values()),
+        *lines.values(),
+        *products,
+        *calendar,
+    ]
     ends = np.cumsum([0, *(each.size for each in terms)])
     places = {each: np.arange(*ends[i : i + 2]) for i, each in enumerate(terms)}
 

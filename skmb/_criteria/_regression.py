@@ -12,6 +12,7 @@ from skmb._criteria._evidence import Bits
 from skmb._regression import (
     LINE,
     PRODUCTS,
+    Bases,
     Candidate,
     Members,
     Model,
@@ -57,14 +58,15 @@ class Regression(Criterion):
     def __init__(
         self,
         sample: Sample,
-        members: Members,
+        bases: Bases,
         target: Target,
+        members: Members,
         bits: Bits,
         interactions: bool,
     ) -> None:
         self._sample, self._members, self._target = sample, members, target
-        self._bases, self._n = members.bases, sample.columns.n
-        self._bits, self._screen = bits, Screen(sample, members.bases)
+        self._bases, self._n = bases, sample.columns.n
+        self._bits, self._screen = bits, Screen(sample, bases)
         self._grown: dict[tuple[int, ...], Model] = {}
         self._models: dict[tuple[int, ...], Model] = {}
         self._confirmed: dict[Model, dict[int, np.ndarray]] = defaultdict(dict)
@@ -83,6 +85,7 @@ class Regression(Criterion):
         )
         # The share of the rows' evidence that surely stands under the study's design.
         n_units = self._n if study.groups is None else study.groups.max() + 1
+        n_units = n_units if study.time is None else study.time.n_independent
         self._worth = n_units / self._n / study.design_effect
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
@@ -191,13 +194,13 @@ class Regression(Criterion):
     def effects(self, members: Sequence[int]) -> dict[int, Effect]:
         self._full_model.cache_clear()  # They come last, and need the most memory.
         model = self._refined(self.model(tuple(members)))
-        return effects(self._sample, self._members, model)
+        return effects(self._sample, self._members, model, self._target.calendar)
 
     def best_pair(
         self, candidates: np.ndarray, given: Sequence[int], share: float = 1.0
     ) -> Pair | None:
         """Scan pairs with this `share` of the budget."""
-        model, parts = self.model(tuple(given)), (self._sample, self._bases)
+        model, parts = self.model(tuple(given)), (self._sample, self._members.bases)
         if model.is_exact:
             return None
         pairs, n_pairs = propose_pairs(*parts, model, candidates, share)

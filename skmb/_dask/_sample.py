@@ -28,6 +28,8 @@ Call = tuple[Callable[..., Any], tuple[Any, ...]]
 class PartitionedSample:
     """Each total is one round. Workers keep nothing of it, and so lose nothing."""
 
+    is_filtered = False
+
     def __init__(
         self, columns: PartitionedColumns, target: PartitionedColumns, n_threads: int
     ) -> None:

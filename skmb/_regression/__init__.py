@@ -4,7 +4,7 @@ The modules follow docs/method.rst from top to bottom: `_targets` lists the outc
 `_bases` and `_members` make the terms, `_model` and `_refine` fit them, `_null` and
 `_groups` give the variance, and `_statistic` the p-value, for the scores of `_confirm`
 or `_screen`. All see rows only through `Sample.total`, and so run in memory and on
-partitions alike. `_serial` gives the scores of rows that run in time.
+partitions alike. Along a time axis, `_series` gives y its calendar and its filter.
 """
 
 from skmb._regression._bases import (
@@ -30,7 +30,7 @@ from skmb._regression._penalized import Penalized
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import InMemory, Part, Sample, sample_of
 from skmb._regression._screen import Screen
-from skmb._regression._serial import Innovations, cyclic_features, read_series
+from skmb._regression._series import in_time
 from skmb._regression._targets import Target, targets_of
 from skmb._regression._terms import Tabulated, Terms
 
@@ -43,7 +43,6 @@ __all__ = [
     "Curve",
     "Estimates",
     "InMemory",
-    "Innovations",
     "Kinds",
     "Lines",
     "Members",
@@ -61,14 +60,13 @@ __all__ = [
     "best_product",
     "component_weights",
     "confirm",
-    "cyclic_features",
     "estimates",
     "extend",
     "full_model",
     "gains",
+    "in_time",
     "other_weights",
     "propose_pairs",
-    "read_series",
     "refine",
     "sample_of",
     "targets_of",

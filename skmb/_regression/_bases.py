@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
@@ -220,6 +220,26 @@ class Bases:
             place = int(batch.features.searchsorted(feature))
             if place < len(batch.features) and batch.features[place] == feature:
                 yield i, place
+
+
+class ExactLines(Bases):
+    """Has a number's values for its line: a slow series moves by less than a bin."""
+
+    def __init__(self, sample: Sample, bases: Bases) -> None:
+        super().__init__(sample, kinds=bases.kinds)
+        self._binned = bases
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        columns, batches = self._sample.columns, list[Batch]()
+        numbers = np.flatnonzero(~columns.constant & ~columns.discrete).tolist()
+        finite = np.array([j for j in numbers if columns.moments(j)[1] > 0], int)
+        for batch in cast(list[TableBatch], self._binned.batches):
+            moved = np.isin(batch.features, finite)[:, None] & (
+                batch.components == LINE
+            )
+            batches.append(batch._replace(components=batch.components + moved))
+        return [ValueBatch(self._sample, finite), *batches] if len(finite) else batches
 
 
 class Lines:

@@ -12,6 +12,7 @@ from skmb._regression._groups import scores_over_groups
 from skmb._regression._model import Model
 from skmb._regression._null import COLLINEAR, Null
 from skmb._regression._sample import Part, Sample
+from skmb._regression._serial import serial_factors
 from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
 from skmb._stats import (
@@ -49,12 +50,13 @@ class Residuals(Terms):
         """Return one for each of `terms`. It is 0 if the design leaves too little."""
         gram, products = sample.total(_products, model, (terms,), terms.size)
         slopes = model.gram.slopes(products)
-        mix = gram_schmidt((gram - slopes @ products.T) / model.n, COLLINEAR)
+        left, floors = gram - slopes @ products.T, COLLINEAR * gram.diagonal()
+        mix = gram_schmidt(left, floors) * np.sqrt(model.n)
         return cls(model, (terms,), mix, slopes)
 
     def evaluate(self, part: Part) -> np.ndarray:
-        left = _design(self._terms, part).combined(self._mix)
-        left -= self._model.design(part).combined(self._mix @ self._slopes)
+        left = _design(self._terms, part).unfiltered(self._mix)
+        left -= self._model.design(part).unfiltered(self._mix @ self._slopes)
         return left
 
 
@@ -104,6 +106,11 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
         scores, sums, expected, covariance, powers = sample.total(_sums, null, x)
         variances = null.variances(sums, expected)
         excess: Any = null.excess
+        if sample.target.study.time is not None:
+            factors = sample.some(
+                serial_factors, null, x, owners[kept], scores, variances
+            )
+            variances, excess = variances * factors, excess * factors[:, 0].mean(axis=1)
         own = cumulant_ratios(powers, model.n)
         ratios = own[..., None, None] * null.ratios[:, None]
     else:
@@ -120,7 +127,9 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
 
 
 def _design(terms: tuple[Terms, ...], part: Part) -> Design:
-    return part.keep_latest("candidates", terms, lambda: Design(terms, part, False))
+    return part.keep_latest(
+        "candidates", terms, lambda: Design.fitted(terms, part, False)
+    )
 
 
 def _products(
@@ -132,7 +141,7 @@ def _products(
 
 
 def _sums(null: Null, terms: Residuals, part: Part) -> tuple[np.ndarray, ...]:
-    x, rows = terms.evaluate(part), null.rows(part)
+    x, rows = terms.as_fitted(part), null.rows(part)
     shape, flat = (len(x), *rows.expected.shape), (-1, len(part.weights))
     by_outcome = rows.variances[: null.n_outcomes].sum(axis=1)
     return (

@@ -13,7 +13,7 @@ from skmb._stats import add_by_code, add_row_sums, cross_sums, row_products
 # More terms of one feature than this are quicker to sum by its codes than to spell out.
 _MOST_SPELLED = 12
 # So many spelled terms are copied at a time.
-_AT_ONCE = 16
+_AT_ONCE, _FEW = 16, 4
 
 
 class Store:
@@ -86,6 +86,21 @@ class Design:
         self._spelled = np.array(positions, np.intp)
         self._places = self._store.places(spelled)
 
+    @staticmethod
+    def fitted(terms: Sequence[Terms], part: Part, lasting: bool = True) -> "Design":
+        """Return the design as a model takes it: through the part's filter, if any."""
+        return (FilteredDesign if part.filter else Design)(terms, part, lasting)
+
+    def batches(self, start: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the positions and the rows of a few terms at a time, from `start` on."""
+        for at in range(self._spelled.searchsorted(start), len(self._places), _FEW):
+            some = slice(at, at + _FEW)
+            yield self._spelled[some], self._store.take(self._places[some])
+        for own, each in self._coded:
+            for at in range(max(start - own.start, 0), each.size, _FEW):
+                rows = each.table[at : at + _FEW].take(each.cells.codes(self._part), 1)
+                yield own.start + at + np.arange(len(rows)), rows
+
     def rows(self) -> np.ndarray:
         """Spell out all terms."""
         rows = np.empty((self._size, len(self._part.weights)))
@@ -109,6 +124,9 @@ class Design:
 
     def combined(self, coefficients: np.ndarray) -> np.ndarray:
         """Return a sum of the terms for each row of `coefficients`."""
+        return self.unfiltered(coefficients)
+
+    def unfiltered(self, coefficients: np.ndarray) -> np.ndarray:
         sums = self._store.combined(self._places, coefficients[:, self._spelled])
         for at, each in self._coded:
             table = coefficients[:, at] @ each.table
@@ -172,3 +190,29 @@ class Design:
         return (
             slice(at, min(at + _AT_ONCE, stop)) for at in range(start, stop, _AT_ONCE)
         )
+
+
+class FilteredDesign(Design):
+    """The terms are stored as they are. The filter goes to the other side of a product."""
+
+    def batches(self, start: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for positions, rows in super().batches(start):
+            yield positions, self._part.filtered(rows.astype(float))
+
+    def rows(self) -> np.ndarray:
+        return self._part.filtered(super().rows())
+
+    def times(self, variables: np.ndarray, stop: int | None = None) -> np.ndarray:
+        return super().times(self._part.transposed(variables), stop)
+
+    def combined(self, coefficients: np.ndarray) -> np.ndarray:
+        return self._part.filtered(self.unfiltered(coefficients))
+
+    def _fill(
+        self, products: np.ndarray, other: Design, weights: np.ndarray, start: int = 0
+    ) -> None:
+        for positions, rows in self.batches(start) if len(products) else ():
+            if (wanted := positions < start + len(products)).any():
+                products[positions[wanted] - start] = other.times(
+                    rows[wanted] * weights
+                )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skmb._columns import Study
 from skmb._regression._gram import Gram
 from skmb._regression._model import Model, Outcome, Reading
 from skmb._regression._sample import Part, Sample
@@ -16,6 +17,7 @@ from skmb._stats import gram_schmidt, sums_by_code
 _RIDGE = 0.05
 # The sandwich needs the Hessian anyway, so a last Newton step is free.
 _SLACK = 30
+_N_BLOCKS = 30
 
 
 class Estimates(NamedTuple):
@@ -48,7 +50,7 @@ def estimates(
 def _estimates(
     sample: Sample, terms: Sequence[Terms], gram: Gram, outcome: Outcome
 ) -> Estimates:
-    groups, start = sample.target.study.groups, outcome.fitted_by.empty(outcome)
+    groups, start = _clusters(sample.target.study), outcome.fitted_by.empty(outcome)
     model = start.with_terms(terms).replace(gram=gram, ridge=_RIDGE, slack=_SLACK)
     model = model.fit(sample)
     gram, (slopes,) = model.gram, model.coefficients
@@ -76,15 +78,25 @@ def _estimates(
     return Estimates(slopes[1:], robust[1:, 1:], free, gram)
 
 
+def _clusters(study: Study) -> np.ndarray | None:
+    """Return the groups. In time these are many units, or else stretches of time."""
+    if (timeline := study.time) is None:
+        return study.groups
+    many = timeline.series.max() >= _N_BLOCKS
+    return timeline.series if many else timeline.blocks(_N_BLOCKS)
+
+
 def _sums(model: Model, part: Part) -> tuple[np.ndarray, ...]:
     """Return a sandwich's bread and meat, the gradient, and Pearson's two sums."""
     _, residuals, curvatures = model.derivatives(part)
-    design, groups = model.design(part), part.study.groups
+    design, groups = model.design(part), _clusters(part.study)
     squares = residuals[0] ** 2 / part.repeats
     if groups is None:
         scatter = design.gram(squares)
     else:
-        scores = sums_by_code(groups, design.rows() * residuals, groups.max() + 1)
+        scores = np.empty((len(model.gram), groups.max() + 1))
+        for positions, rows in design.batches():
+            scores[positions] = sums_by_code(groups, rows * residuals, scores.shape[1])
         scatter = scores @ scores.T
     information = model.outcome.information(model, part)
     pearson = np.array([squares @ (1 / part.excess), curvatures.sum()])

@@ -23,8 +23,16 @@ class Link(Terms):
 
     def evaluate(self, part: Part) -> np.ndarray:
         def spline() -> np.ndarray:
-            own = np.concatenate([each.predictors(part) for each in self._models])
-            means, deviations = np.array(self._moments).T[..., None]
+            if part.filter:
+                slopes = np.concatenate([each.coefficients for each in self._models])
+                own = self._models[0].design(part).unfiltered(slopes)
+                means, deviations = (
+                    own.mean(axis=1)[:, None],
+                    own.std(axis=1)[:, None] + 1e-6,
+                )
+            else:
+                own = np.concatenate([each.predictors(part) for each in self._models])
+                means, deviations = np.array(self._moments).T[..., None]
             return np.concatenate(spline_terms((own - means) / deviations))
 
         return part.keep_latest("link", self, spline)
@@ -37,4 +45,4 @@ class Link(Terms):
 
 
 def _products(model: Model, link: Link, part: Part) -> np.ndarray:
-    return model.design(part).times(link.evaluate(part) * part.weights)
+    return model.design(part).times(part.filtered(link.evaluate(part)) * part.weights)

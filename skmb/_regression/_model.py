@@ -26,6 +26,11 @@ class Outcome(ABC):
     """Whether its likelihood leaves some rows out."""
 
     @property
+    def role(self) -> Hashable:
+        """Differs between the outcomes of a model, but not between y's scales."""
+        return type(self)
+
+    @property
     def intercepts(self) -> np.ndarray:
         """Those of the model without members."""
         return np.zeros(1)
@@ -161,7 +166,9 @@ class Model(ABC):
         return [self, *(each for each in self.others if not each.is_exact)]
 
     def design(self, part: Part) -> Design:
-        return part.keep_latest("design", self.terms, lambda: Design(self.terms, part))
+        return part.keep_latest(
+            "design", self.terms, lambda: Design.fitted(self.terms, part)
+        )
 
     def predictors(self, part: Part) -> np.ndarray:
         return self._evaluated(part)[0]
@@ -176,7 +183,7 @@ class Model(ABC):
             predictors = each[0] if len(each) == 1 else np.hstack(each)
             return predictors, self.outcome.likelihood(part).derivatives(predictors)
 
-        return part.keep_latest(type(self.outcome), self.state, evaluate)
+        return part.keep_latest(self.outcome.role, self.state, evaluate)
 
     def replace(self, **changes: Any) -> Self:
         changed = object.__new__(type(self))

@@ -117,7 +117,7 @@ class Null:
             len(models),
             model.n - model.gram.rank,
             model.gram.slopes(products),
-            None if linear or fits[0] is None else np.array(fits),
+            None if linear or sample.is_filtered or fits[0] is None else np.array(fits),
             powers[0] / np.array(left)[:, None],
             cumulant_ratios(powers, model.n),
             decorrelation[decorrelation.any(axis=1)],
@@ -150,6 +150,10 @@ class Null:
             return Rows(responses, variances, variances.sum(axis=2))
 
         return part.keep_latest("null", self, gather)
+
+    def modifier(self, response: int, part: Part) -> np.ndarray:
+        """Return the one by which a response multiplies the residuals."""
+        return modifier_rows(self.modifiers, part)[0][response - self.n_outcomes]
 
     def variances(self, sums: np.ndarray, expected: np.ndarray) -> np.ndarray:
         """Return V, given the sums of `Rows.variances` times standardized terms²."""

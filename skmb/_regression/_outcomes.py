@@ -1,9 +1,10 @@
 """The things about a target that a column may change."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -62,6 +63,34 @@ class Classes(Outcome):
         return Multinomial(classes, len(self.sizes), part.weights)
 
 
+@dataclass(frozen=True, eq=False)
+class Chance(Outcome):
+    """Whether y is of one class, as a linear probability: a logit takes no filter."""
+
+    fitted_by = LeastSquares
+    classes: Classes
+    event: int
+
+    @property
+    def role(self) -> Hashable:
+        return Chance, self.event
+
+    def readings(self, sample: Sample) -> list[Reading]:
+        return [
+            Reading(
+                Chance(cast(Classes, each.outcome), 1), "chance", output=each.output
+            )
+            for each in self.classes.readings(sample)
+        ]
+
+    def rows(self, part: Part) -> np.ndarray:
+        codes = part.target.codes(self.classes.column)
+        return 1.0 * (self.classes.classes[codes] == self.event)
+
+    def _read(self, part: Part) -> Likelihood:
+        return _gaussian(self.rows(part), part)
+
+
 class Hazard(Outcome):
     fitted_by = Penalized
 
@@ -112,7 +141,7 @@ class Level(Outcome):
         return np.interp(part.target.values(self.column), self.values, self.scores)
 
     def _read(self, part: Part) -> Likelihood:
-        return Gaussian(self.rows(part), part.weights)
+        return _gaussian(self.rows(part), part)
 
     def readings(self, sample: Sample) -> list[Reading]:
         """Return y's own scale, or for a skewed amount the log of its mean."""
@@ -127,7 +156,8 @@ class Level(Outcome):
         deviation = np.sqrt(np.average(gaps**2, weights=sizes))
         skew = np.average((gaps / deviation) ** 3, weights=sizes)
         mean += origin / unit
-        if values[0] + origin >= 0 and min(skew, deviation / mean) > _AMOUNT:
+        is_amount = values[0] + origin >= 0 and min(skew, deviation / mean) > _AMOUNT
+        if is_amount and not sample.is_filtered:
             amounts = Mean(self.column, values, gaps / mean + 1)
             return [Reading(amounts, "log y")]
         own = Level(self.column, values, gaps / deviation)
@@ -188,9 +218,7 @@ class Zero(Outcome):
     mass: float
 
     def _read(self, part: Part) -> Likelihood:
-        return Gaussian(
-            1.0 * (part.target.values(self.column) != self.mass), part.weights
-        )
+        return _gaussian(1.0 * (part.target.values(self.column) != self.mass), part)
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,3 +234,7 @@ class Size(Outcome):
         distances = np.abs(part.target.values(self.column) / 2 - self.mass / 2)
         there = distances > 0
         return Gaussian(np.log(distances + ~there), part.weights * there)
+
+
+def _gaussian(values: np.ndarray, part: Part) -> Likelihood:
+    return Gaussian(part.filtered(values[None])[0], part.weights)

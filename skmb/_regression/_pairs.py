@@ -67,7 +67,7 @@ def _in_pairs(sample: Sample, terms: Terms) -> Tabulated:
 def _propose(
     model: Model, splits: list[Tabulated], most: int, part: Part
 ) -> tuple[list[tuple[int, int]], float]:
-    residuals = model.derivatives(part).residuals
+    residuals = part.transposed(model.derivatives(part).residuals)
     own = residuals[(residuals**2).sum(axis=1).round(6).argmax()]
     sides = _far_from_zero(own), _far_from_zero(-own)
     if not splits or not all(map(len, sides)):

@@ -98,6 +98,7 @@ def _wanted(
     # model takes that, each near copy of it passes for the same.
     last = None if newest is None else members[newest].broken_line
     leading = [b for b in blocks if newest in b.features and b is not last]
+    leading = [] if sample.is_filtered else leading
     (squares, spreads), of_blocks, of_products, of_design = sample.total(
         _scores, model, blocks, leading, modifiers, factors if places else []
     )
@@ -165,7 +166,10 @@ def _scores(
     q = len(both) // 2
     residuals, spreads = both[:q], both[q:]
     spreads *= part.excess
-    of_blocks, lines = [np.empty((2, 0, q))], as_lines(both.T)
+    passed = (
+        np.concatenate([part.transposed(residuals), spreads]) if part.filter else both
+    )
+    of_blocks, lines = [np.empty((2, 0, q))], as_lines(passed.T)
     for cells, own in groupby(blocks, lambda block: block.cells):
         table = np.concatenate([block.table for block in own])
         sums = lines_by_code(cells.codes(part), lines, table.shape[1])[:, : 2 * q]
@@ -174,7 +178,7 @@ def _scores(
     first, squares = modifier_rows(modifiers, part)
     of_products = np.empty((2, len(first), len(factors), q))
     for j, factor in enumerate(factors):
-        second = factor.evaluate(part)
+        second = part.filtered(factor.evaluate(part))
         of_products[0, :, j] = row_products(first, second * residuals)
         of_products[1, :, j] = row_products(squares, second * second * spreads)
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
@@ -183,4 +187,8 @@ def _scores(
         design = model.design(part)
         of_leading = Design(leading, part, False).products(design, part.weights)
         of_design = np.concatenate([of_leading, design.times(residuals)])
-    return totals, np.concatenate(of_blocks, axis=1), of_products, of_design
+    of_terms = np.concatenate(of_blocks, axis=1)
+    if part.filter and blocks:
+        gains = [part.keep(block, block.filtered_variance) for block in blocks]
+        of_terms[1] *= np.repeat(gains, [block.size for block in blocks])[:, None]
+    return totals, of_terms, of_products, of_design

@@ -12,6 +12,7 @@ from scipy.sparse import issparse
 
 from skmb._columns import Codes, ColumnSet, Study
 from skmb._threads import add_up, one_blas_thread, thread_map
+from skmb._time import Prewhitening
 
 Sums = TypeVar("Sums")
 Kept = TypeVar("Kept")
@@ -48,6 +49,8 @@ class Part:
     weights: np.ndarray
     study: Study
     n_threads: int = 1
+    filter: Prewhitening | None = None
+    """If set, models are fitted to what it leaves of y and of their terms."""
     _kept: WeakKeyDictionary[Any, Any] = field(default_factory=WeakKeyDictionary)
     _latest: dict[Hashable, tuple[Hashable, Any]] = field(default_factory=dict)
 
@@ -83,6 +86,13 @@ class Part:
             for rows in starmap(slice, pairwise(ends))
         ]
 
+    def filtered(self, rows: np.ndarray) -> np.ndarray:
+        return self.filter(rows) if self.filter else rows
+
+    def transposed(self, rows: np.ndarray) -> np.ndarray:
+        """Return what has the products with plain terms that `rows` have with filtered."""
+        return self.filter.transposed(rows) if self.filter else rows
+
     def values(self, feature: int) -> np.ndarray:
         return self.keep_latest("values", feature, lambda: self.columns.values(feature))
 
@@ -112,6 +122,7 @@ class Sample(Protocol):
     """The total weight."""
     cheap_size: float
     """How many numbers a `total` may return and still cost little more than any."""
+    is_filtered: bool = False
 
     def total(self, function: Callable[..., Sums], *arguments: Any) -> Sums:
         """Add up ``function(*arguments, part)``: numbers, arrays or tuples of them."""
@@ -140,6 +151,7 @@ class InMemory(Sample):
     def __init__(self, part: Part) -> None:
         self.columns, self.target = part.columns, part.target
         self._part, self.n = part, float(part.weights.sum())
+        self.is_filtered = part.filter is not None
 
     def total(self, function: Callable[..., Sums], *arguments: Any) -> Sums:
         if len(pieces := self._part.pieces) == 1:

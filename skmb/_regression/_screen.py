@@ -15,7 +15,7 @@ from skmb._regression._null import Null
 from skmb._regression._sample import Part, Sample
 from skmb._regression._statistic import Scores, p_values
 from skmb._regression._terms import Terms
-from skmb._stats import in_lines
+from skmb._stats import in_lines, row_products
 
 # To bound memory: the new terms of one pass, and the features or sums of one operation.
 _TERMS_A_PASS, _AT_ONCE, _CELLS_AT_ONCE = 32, 4096, 2**17
@@ -35,6 +35,9 @@ class Screen:
         self._spans = [slice(*span) for span in pairwise(ends)]
         self._products, self._terms = Store(ends[-1]), tuple[Terms, ...]()
         self._null: Null | None = None
+        self._correlations, self._deviations = list[np.ndarray](), np.empty(0)
+        if sample.is_filtered:
+            self._correlations, self._deviations = sample.some(_filtered, self._batches)
         self._intraclass = np.zeros(len(sample.columns.n_levels))
         self._excess: np.ndarray | float = 0.0
         for batch in self._batches if sample.target.study.groups is not None else []:
@@ -65,6 +68,8 @@ class Screen:
             for at in np.flatnonzero(self._batches[i].components[place] >= 0)
         ]
         products = self._products.take(places, np.array(own, np.intp)).T
+        if self._sample.is_filtered:
+            products = products * self._deviations[own, None]
         return self._bases[feature]._replace(products=products)
 
     def overlap(
@@ -72,7 +77,9 @@ class Screen:
     ) -> np.ndarray:
         """Return the sum of each feature's squared correlations with `first` terms."""
         found = np.zeros(len(self._intraclass))
-        squares = (self._products.take(self._products.places(first)) / model.n) ** 2
+        squares = self._products.take(self._products.places(first)) ** 2 / model.n
+        places = model.places_of({j for each in first for j in each.features}, True)
+        squares /= model.gram.products.diagonal()[places][: len(squares), None] + 1e-300
         for batch, span in zip(self._batches, self._spans, strict=True):
             own = squares[:, span].sum(axis=0).reshape(batch.components.shape)
             found[batch.features] += own.sum(axis=1)
@@ -87,6 +94,9 @@ class Screen:
             if new or not i:
                 arguments = None if i else null, new, self._batches
                 sums, self._expected = self._sample.total(_sums, *arguments)
+                if self._sample.is_filtered:
+                    n_squared = self._expected[: null.n_outcomes].size
+                    sums[:, n_squared:] /= self._deviations[:, None]
             for each in reversed(new):
                 self._products.add(each, sums[:, -each.size :].T)
                 sums = sums[:, : -each.size]
@@ -99,7 +109,8 @@ class Screen:
         # What the members explain of a candidate only grows as terms are added.
         if not self._terms or model.terms[: len(self._terms)] != self._terms:
             real = (batch.components[:, None] >= 0 for batch in self._batches)
-            self._terms, self._left = (), [np.eye(own.shape[2]) * own for own in real]
+            self._terms, self._left = (), [each.copy() for each in self._correlations]
+            self._left = self._left or [np.eye(own.shape[2]) * own for own in real]
         new = model.gram.whitener[sum(each.size for each in self._terms) :]
         self._terms, places = model.terms, self._products.places(model.terms)
         shared = self._products.combined(places, new).T
@@ -229,16 +240,31 @@ def _whiten(left: np.ndarray, floor: float, scores: np.ndarray) -> None:
                 scores[s, i, k] /= left[s, i, i]
 
 
+def _filtered(batches: list[Batch], part: Part) -> tuple[list[np.ndarray], np.ndarray]:
+    """Return each batch's correlations within features, and all terms' deviations."""
+    correlations, deviations = [], [np.empty(0)]
+    for batch in batches:
+        grams = np.zeros((*batch.components.shape, batch.components.shape[1]))
+        for place, gram in enumerate(grams):
+            rows = part.filtered(batch.terms(place).evaluate(part))
+            gram[: len(rows), : len(rows)] = row_products(rows * part.weights, rows)
+        roots = np.sqrt(grams.diagonal(0, 1, 2)) + 1e-100
+        correlations.append(grams / roots[:, None] / roots[..., None])
+        deviations.append(roots.ravel() / np.sqrt(part.weights.sum()))
+    return correlations, np.concatenate(deviations)
+
+
 def _sums(
     null: Null | None, new: list[Terms], batches: list[Batch], part: Part
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each term's variances, scores and products with the `new` terms."""
-    stacked, n = [each.evaluate(part) * part.weights for each in new], len(part.weights)
+    weighted = (part.filtered(each.evaluate(part)) * part.weights for each in new)
+    stacked, n = [*map(part.transposed, weighted)], len(part.weights)
     expected, n_squared = np.zeros(0), 0
     if null is not None:
         responses, variances, expected = null.rows(part)
         variances = variances[: null.n_outcomes].reshape(-1, n)
-        stacked = [variances, responses.reshape(-1, n), *stacked]
+        stacked = [variances, part.transposed(responses.reshape(-1, n)), *stacked]
         n_squared = len(variances)
     width = sum(map(len, stacked))
     variables = in_lines(n, width)

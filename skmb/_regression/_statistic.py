@@ -28,18 +28,7 @@ class Scores(NamedTuple):
     """By outcome, makes the z-scores of a candidate's terms independent if need be."""
 
 
-class Noise(NamedTuple):
-    """What p-values need to know of the residuals; see `Null`."""
-
-    squares: np.ndarray
-    decorrelation: np.ndarray
-    free: float
-    n: float
-    weights: np.ndarray
-    n_outcomes: int = 1
-
-
-def p_values(null: Null | Noise, found: Scores, n_candidates: int) -> np.ndarray:
+def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
     """Return each candidate's deviance by its best test, ln p and chance's deviance."""
     deviations = np.sqrt(found.variances + 1e-100)
     pooled = z = found.scores / deviations

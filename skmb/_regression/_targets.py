@@ -20,7 +20,7 @@ from skmb._regression._outcomes import (
     Zero,
 )
 from skmb._regression._sample import Part, Sample
-from skmb._regression._terms import WeightCurve
+from skmb._regression._terms import Terms, WeightCurve
 from skmb._stats import (
     LEAST_ROWS,
     common_levels,
@@ -41,6 +41,7 @@ class Target(NamedTuple):
     others: tuple[Outcome, ...] = ()
     has_exposure: bool = False
     """Whether those are fitted on the rows' weights too."""
+    calendar: tuple[Terms, ...] = ()
 
     def empty(self, sample: Sample) -> Model:
         """Return the fitted model of all outcomes, with no members."""
@@ -51,6 +52,7 @@ class Target(NamedTuple):
             # All have one design, in which the first outcome leaves the weights out.
             first = first.with_terms([WeightCurve()]).fit(sample)
             first = first.replace(gram=first.gram.ignoring(1))
+        first = first.with_terms(self.calendar)
         others = tuple(
             first.replace(
                 outcome=each, gram=of_size if each.has_own_rows else of_all_rows

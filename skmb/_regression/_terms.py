@@ -19,6 +19,14 @@ class Terms:
         """Return each function's value in each of the part's rows."""
         raise NotImplementedError
 
+    def as_fitted(self, part: Part) -> np.ndarray:
+        """Return those values through the part's filter, if it has one."""
+        if part.filter is None:
+            return self.evaluate(part)
+        return part.keep_latest(
+            "fitted", self, lambda: part.filtered(self.evaluate(part))
+        )
+
     def changed(self, change: Callable[["Terms"], "Terms"]) -> "Terms":
         """Apply `change` to these terms or, of a product, to each factor."""
         return change(self)
@@ -39,6 +47,16 @@ class WeightCurve(Terms):
     def evaluate(self, part: Part) -> np.ndarray:
         logs = np.log(part.weights)
         return np.vstack([logs, np.maximum(logs - self._knots[:, None], 0)])
+
+
+class Given(Terms):
+    """Terms that no column holds. It needs the rows in memory."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        self._rows, self.size = rows, len(rows)
+
+    def evaluate(self, part: Part) -> np.ndarray:
+        return self._rows
 
 
 def pooled_cells(own: np.ndarray) -> np.ndarray:
@@ -82,6 +100,11 @@ class Tabulated(Terms):
 
     def evaluate(self, part: Part) -> np.ndarray:
         return self.table.take(self.cells.codes(part), axis=1)
+
+    def filtered_variance(self, part: Part) -> float:
+        """Return about the mean of these orthonormal terms', from that of their sum."""
+        total = self.table.sum(axis=0, keepdims=True).take(self.cells.codes(part), 1)
+        return float(part.filtered(total).var() / self.size)
 
 
 class Values(Terms):

@@ -3,12 +3,15 @@
 from skmb._time._calendar import Calendar, is_cyclic, means_by, polynomials
 from skmb._time._dependence import log_p_of_dependence
 from skmb._time._filter import Filter
+from skmb._time._prewhitening import Prewhitening, cochrane_orcutt
 from skmb._time._timeline import Timeline
 
 __all__ = [
     "Calendar",
     "Filter",
+    "Prewhitening",
     "Timeline",
+    "cochrane_orcutt",
     "is_cyclic",
     "log_p_of_dependence",
     "means_by",

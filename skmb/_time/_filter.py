@@ -49,6 +49,10 @@ class Filter:
         variances = (np.bincount(kinds, squares) + extra) / (counts + 1)
         self.scales = (variances**-0.5)[kinds]
 
+    @property
+    def has_lags(self) -> bool:
+        return bool(self._orders.any())
+
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return the innovations of each row of `values`."""
         innovations = self._less_past(values, transposed=False)

@@ -99,6 +99,14 @@ class Timeline:
         moves[starts[1:]] = pause
         return [across, Grid(moves.cumsum()[self.cells], pause)]
 
+    @property
+    def n_independent(self) -> int:
+        """How many rows, once filtered, surely share neither a time nor a unit."""
+        return min(
+            len(self.times),
+            self.series.max() + 1 if self.series.any() else len(self.times),
+        )
+
     def before(self, lag: int | np.ndarray) -> np.ndarray:
         """Return the cell that is `lag` before each, or else its series' first."""
         return np.arange(len(self.ages)) - np.minimum(lag, self.ages)
@@ -106,6 +114,19 @@ class Timeline:
     def means(self, values: np.ndarray) -> np.ndarray:
         """Return those of each cell."""
         return values @ self._averager
+
+    def inflation(self, term: np.ndarray, errors: np.ndarray) -> float:
+        """Return what dependence multiplies the variance of their product's sum by.
+
+        Each lag adds the product of their autocorrelations (Bartlett, 1935).
+        """
+        both = np.array([term, errors])
+        both /= np.sqrt(np.vecdot(both, both))[:, None] + 1e-300
+        factor = 1.0
+        for grid in self.grids:
+            weights = (grid.pairs > 0) / np.maximum(grid.pairs, 1)
+            factor += max(2 * len(term) * grid.products(both).prod(axis=0) @ weights, 0)
+        return factor
 
     def inflations(self, terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
         """Return what dependence adds to the variance of each score, as a multiple.

@@ -1,0 +1,168 @@
+"""Give a target whose rows run in time its calendar and its filter.
+
+It needs the rows in memory.
+"""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+from sklearn.tree import DecisionTreeRegressor
+
+from skmb._regression._bases import Bases, ExactLines
+from skmb._regression._outcomes import Chance, Classes, Hazard, Level
+from skmb._regression._sample import InMemory, Part, Sample
+from skmb._regression._targets import Target
+from skmb._regression._terms import Given, Tabulated
+from skmb._stats import orthonormal, project_out
+from skmb._time import (
+    Calendar,
+    Filter,
+    Prewhitening,
+    Timeline,
+    cochrane_orcutt,
+    is_cyclic,
+    polynomials,
+)
+
+# The filter is fitted beside up to so many columns of each kind, if each has its rows.
+_N_LEADING, _ROWS_A_LEADER = 4, 40
+# Each class is an outcome of its own.
+_MOST_CLASSES = 8
+# A column whose first so many values nearly all differ is no cycle.
+_FIRST_ROWS = 5000
+
+
+def in_time(
+    sample: Sample, bases: Bases, linear: bool, target: Target
+) -> tuple[Sample, Bases, Target]:
+    """Return the rows, the candidates' terms and the target as the test takes them."""
+    exact = bases if linear else ExactLines(sample, bases)
+    part, filtered, plain = sample.some(_read, exact, target)
+    if part.filter is None:
+        return InMemory(part), bases, plain
+    return InMemory(part), exact, filtered
+
+
+def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target, Target]:
+    """Return the part with its filter, and the target with a filter and without."""
+    timeline = part.study.time
+    assert timeline is not None
+    # A unit is a series now, and the variance in time allows for what its rows share.
+    study = replace(part.study, groups=None)
+    columns, y_columns = (
+        replace(each, study=study) for each in (part.columns, part.target)
+    )
+    timed = Part(columns, y_columns, part.weights, study, part.n_threads)
+    if isinstance(target.scales[0], Hazard):
+        line = Given(polynomials(timeline, 1))
+        return timed, target, target._replace(calendar=(line,))
+
+    linear, y = _by_least_squares(target, timeline, part)
+    features = [j for j in np.flatnonzero(~columns.constant).tolist() if bases[j].terms]
+    clocks, cycles = _calendar_columns(features, timeline, part)
+    leaders = _leaders([j for j in features if j not in clocks], bases, y, part)
+    left = project_out(y, orthonormal(np.vstack([np.ones(y.shape), leaders])))
+    # A strong column may hide y's season, and one that shares it takes it from `left`.
+    calendar = Calendar.of(timeline, np.vstack([y, left / (left.std() + 1e-6)]))
+
+    def terms_of(some: list[int]) -> list[np.ndarray]:
+        return [each.evaluate(part) for j in some for each in bases[j].terms]
+
+    known = [calendar.season, calendar.trend, *terms_of(cycles), leaders]
+    filter = cochrane_orcutt(timeline, y, np.vstack(known))
+    if filter.has_lags and not _follows_rule(y, np.vstack([leaders, timeline.moments])):
+        timed.filter = Prewhitening(filter, y)
+
+    # A column such as the weekday is the very way to know a season, and can be kept.
+    named = orthonormal(np.vstack([np.ones(y.shape), *terms_of(clocks + cycles)]))
+    trend = polynomials(timeline, max(len(calendar.trend), 1))
+    terms = np.vstack([calendar.season, trend])
+    rest = project_out(terms, named)
+    rest = rest[rest.var(axis=1) > 1e-9 * np.mean(terms**2, axis=1)]
+    given = (Given(orthonormal(rest) * np.sqrt(y.size)),) if len(rest) else ()
+    return timed, linear._replace(calendar=given), target._replace(calendar=given)
+
+
+def _by_least_squares(
+    target: Target, timeline: Timeline, part: Part
+) -> tuple[Target, np.ndarray]:
+    """Return the target on the one scale that is to be filtered, and y on that.
+
+    Ranks bend a series that drifts, but in its values one outlier can drown all else.
+    So the scale is the one whose innovations have the lighter tails.
+    """
+    if isinstance(classes := target.scales[0], Classes):
+        commonest = np.argsort(-classes.sizes, kind="stable")[:_MOST_CLASSES].tolist()
+        count = 1 if len(commonest) == 2 else None
+        first, *others = (Chance(classes, event) for event in commonest[:count])
+        y = first.rows(part)[None]
+        return Target((first,), tuple(others)), (y - y.mean()) / y.std()
+    series = [cast(Level, scale).rows(part)[None] for scale in target.scales]
+    later = timeline.ages[timeline.cells] >= min(2, timeline.ages.max())
+    squares = (Filter(timeline, y, 2)(y - y.mean())[:, later] ** 2 for y in series)
+    best = int(np.argmin([np.mean(v * v) / (v.mean() ** 2 + 1e-12) for v in squares]))
+    return target._replace(scales=(target.scales[best],)), series[best]
+
+
+def _leaders(
+    features: list[int], bases: Bases, y: np.ndarray, part: Part
+) -> np.ndarray:
+    """Return a line for the columns that go most with y, and with its innovations.
+
+    Without them a step in y, or a lag of it, would be the filter's.
+    """
+    own = Filter(cast(Timeline, part.study.time), y, 2)
+    innovations = own(y)[0]
+
+    def line(feature: int) -> np.ndarray:
+        terms = bases[feature].terms[0]
+        if isinstance(terms, Tabulated):
+            sums = terms.cells.sums(y * part.weights, terms.table.shape[1], part)
+            terms = Tabulated(terms.cells, sums @ terms.table.T @ terms.table / y.size)
+        return terms.evaluate(part)
+
+    def squared_cosine(a: np.ndarray, b: np.ndarray) -> float:
+        return (a @ b) ** 2 / (a @ a + 1e-300)
+
+    fits = [
+        (squared_cosine(x[0], y[0]), squared_cosine(own(x)[0], innovations))
+        for x in map(line, features)
+    ]
+    count = min(_N_LEADING, y.size // _ROWS_A_LEADER or 1)
+    best = np.argsort(-np.reshape(fits, (-1, 2)).round(6), 0, "stable")[:count]
+    return np.vstack([y[:0], *(line(features[i]) for i in np.unique(best))])
+
+
+def _follows_rule(y: np.ndarray, terms: np.ndarray) -> bool:
+    """Whether two yes-or-no questions about the `terms` give y without error.
+
+    Such a y may follow from its past too, and a filter would leave nothing to test.
+    """
+    if len(np.unique(y[0, :_FIRST_ROWS])) > 4:
+        return False
+    tree = DecisionTreeRegressor(max_depth=2, random_state=0)
+    # A few rows rule most targets out.
+    return all(
+        np.allclose(
+            tree.fit(terms.T[rows], y[0, rows]).predict(terms.T[rows]), y[0, rows]
+        )
+        for rows in (slice(None, None, y.size // 500 + 1), slice(None))
+    )
+
+
+def _calendar_columns(
+    features: list[int], timeline: Timeline, part: Part
+) -> tuple[list[int], list[int]]:
+    """Return those that tell the time, and those that tell that of a day or a year."""
+    clocks, cycles, (ticks,) = [], [], polynomials(timeline, 1)
+    for j in features:
+        values = part.columns.values(j)
+        first = values[:_FIRST_ROWS]
+        with np.errstate(all="ignore"):
+            correlation = np.corrcoef(first, ticks[:_FIRST_ROWS])[0, 1]
+        if abs(correlation) > 1 - 1e-6:
+            clocks.append(j)
+        elif len(np.unique(first)) < 0.9 * len(first) and is_cyclic(timeline, values):
+            cycles.append(j)
+    return clocks, cycles
