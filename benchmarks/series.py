@@ -8,6 +8,7 @@ dates cost where the rows are independent.
 import argparse
 import itertools
 import time
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -18,6 +19,8 @@ from scipy import signal, stats
 from skmb import IAMB
 
 KINDS = ("plain", "season", "gaps", "panel", "classes", "clear classes", "white noise")
+KINDS += ("steps", "panel with levels", "smooth")
+DATE_EFFECTS = ("trend", "weekday", "shock")
 PHIS = (0, 0.5, 0.9, 0.99, 1)
 
 
@@ -36,13 +39,18 @@ def draw(
     Last comes the share of the three that the oracle finds, at the same error rate.
     """
     rng = np.random.default_rng([seed, round(100 * phi)])
-    n_series, length = (40, 50) if kind == "panel" else (1, 1500)
+    n_series, length = (40, 50) if "panel" in kind else (1, 1500)
     values, days = series(rng, phi, (31, n_series, length)), np.arange(length)
     n = n_series * length
     weights = rng.uniform(4, 9, 3) * rng.choice([-1, 1], 3) / np.sqrt(n)
     if kind == "season":
         values += 2 * rng.normal(size=(31, 1, 7))[..., days % 7]
     X, noise = values[:30], values[30]
+    if kind == "steps":
+        X = 1.0 * (days > rng.uniform(0.2, 0.8, (30, 1, 1)) * length)
+        weights *= np.sqrt(n)
+    if kind == "panel with levels":
+        values += 3 * rng.normal(size=(31, n_series, 1))
     if kind == "white noise":
         phi, noise = 0, rng.normal(size=noise.shape)
         weights /= X[:3].std(axis=(1, 2))
@@ -54,8 +62,13 @@ def draw(
     period = 7 if kind == "season" else 1
     oracle = least_squares(X[:3], y, kept, phi, period)
 
+    if kind == "smooth":  # One moving mean for all leaves the slopes as they are.
+        X, y = (
+            signal.lfilter(np.ones(10) / 10, 1, each - each[..., :1]) for each in (X, y)
+        )
+
     dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.tile(kept, n_series), "D")
-    groups = {"groups": np.arange(n_series).repeat(length)} if kind == "panel" else {}
+    groups = {"groups": np.arange(n_series).repeat(length)} if "panel" in kind else {}
     return pd.DataFrame(X.reshape(30, -1).T, dates), y.ravel(), groups, oracle
 
 
@@ -138,6 +151,57 @@ def real(seeds: range) -> None:
         )
 
 
+def customers(effect: str, seed: int, classes: bool = False):
+    """Return independent rows with a sign-up date. True are a, b, and c times d."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(4000, 12)), columns=[*"abcdefghijkl"])
+    days = rng.integers(730, size=len(X))
+    X["signed"] = pd.Timestamp("2022-01-01") + pd.to_timedelta(days, "D")
+    of_date = {
+        "trend": days / 365,
+        "weekday": 1.0 * (X["signed"].dt.dayofweek > 4),
+        "shock": rng.normal(size=730)[days],
+    }
+    y = X["a"] + 0.3 * X["b"] + 0.6 * X["c"] * X["d"] + of_date[effect]
+    y += rng.normal(size=len(X))
+    return X, y > y.median() if classes else y
+
+
+def dated(seeds: range) -> None:
+    for effect, classes in itertools.product(DATE_EFFECTS, (False, True)):
+        lists = [{*IAMB().fit(*customers(effect, s, classes)).blanket_} for s in seeds]
+        whole = sum(each >= {*"abcd"} for each in lists)
+        false = np.mean([len(each - {*"abcd", "signed"}) for each in lists])
+        print(f"{effect}, {classes=}: {whole} of {len(lists)} whole, {false:.2f} false")
+
+
+def cycle(n: int, seed: int = 0) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return 20 series by the minute, which share a daily cycle with y."""
+    rng = np.random.default_rng(seed)
+    values = series(rng, 0.9, (21, n))
+    values += rng.normal(3, 1, (21, 1)) * np.sin(np.arange(n) * 2 * np.pi / 1440)
+    minutes = pd.date_range("2020", periods=n, freq="min")
+    return pd.DataFrame(values[:20].T, minutes), values[:5].sum(axis=0) / 3 + values[20]
+
+
+def cost(sizes: list[int]) -> None:
+    IAMB().fit(*cycle(6000))
+    for n in sizes:
+        data, figures = cycle(n), []
+        for axis in "auto", None:
+            start = time.process_time()
+            kept = IAMB(time=axis).fit(*data).blanket_
+            seconds = time.process_time() - start
+            tracemalloc.start()
+            IAMB(time=axis).fit(*data)
+            figures.append(
+                [seconds, tracemalloc.get_traced_memory()[1] / 1e6, len(kept)]
+            )
+            tracemalloc.stop()
+        names = ["seconds", "MB", "kept"]
+        print(pd.DataFrame(figures, [f"{n:,} in time", "time=None"], names).round(2))
+
+
 def independent(seeds: range) -> None:
     same, seconds = [], np.zeros(2)
     for seed in seeds:
@@ -162,7 +226,9 @@ def main() -> None:
     if options.kinds:
         generated(options.kinds, range(n_draws))
     independent(range(n_draws * 10 // 3))
+    dated(range(n_draws * 10 // 3))
     real(range(n_draws))
+    cost([10_000] if options.quick else [10_000, 200_000, 1_000_000])
 
 
 if __name__ == "__main__":
