@@ -85,8 +85,7 @@ class Regression(Criterion):
         )
         # The share of the rows' evidence that surely stands under the study's design.
         n_units = self._n if study.groups is None else study.groups.max() + 1
-        n_units = n_units if study.time is None else study.time.n_independent
-        self._worth = n_units / self._n / study.design_effect
+        self._worth = n_units / self._n / study.design_effect / study.serial_effect
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         model = self.model(tuple(given))

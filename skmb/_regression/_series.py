@@ -9,6 +9,7 @@ from typing import cast
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
+from skmb._columns import Study
 from skmb._regression._bases import Bases, ExactLines
 from skmb._regression._outcomes import Chance, Classes, Hazard, Level
 from skmb._regression._sample import InMemory, Part, Sample
@@ -49,17 +50,16 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target, Targe
     timeline = part.study.time
     assert timeline is not None
     # A unit is a series now, and the variance in time allows for what its rows share.
-    study = replace(part.study, groups=None)
-    columns, y_columns = (
-        replace(each, study=study) for each in (part.columns, part.target)
-    )
-    timed = Part(columns, y_columns, part.weights, study, part.n_threads)
+    timed = _with_study(part, study := replace(part.study, groups=None))
     if isinstance(target.scales[0], Hazard):
         line = Given(polynomials(timeline, 1))
+        timed = _with_study(part, replace(study, serial_effect=len(part.weights)))
         return timed, target, target._replace(calendar=(line,))
 
     linear, y = _by_least_squares(target, timeline, part)
-    features = [j for j in np.flatnonzero(~columns.constant).tolist() if bases[j].terms]
+    features = [
+        j for j in np.flatnonzero(~part.columns.constant).tolist() if bases[j].terms
+    ]
     clocks, cycles = _calendar_columns(features, timeline, part)
     leaders = _leaders([j for j in features if j not in clocks], bases, y, part)
     left = project_out(y, orthonormal(np.vstack([np.ones(y.shape), leaders])))
@@ -70,9 +70,14 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target, Targe
         return [each.evaluate(part) for j in some for each in bases[j].terms]
 
     known = [calendar.season, calendar.trend, *terms_of(cycles), leaders]
-    filter = cochrane_orcutt(timeline, y, np.vstack(known))
+    filter, errors = cochrane_orcutt(timeline, y, np.vstack(known))
     if filter.has_lags and not _follows_rule(y, np.vstack([leaders, timeline.moments])):
         timed.filter = Prewhitening(filter, y)
+
+    # A volatility that lasts is dependence too.
+    effect = timeline.design_effect(np.vstack([errors, np.abs(errors)]))
+    study = replace(study, serial_effect=effect)
+    timed = _with_study(timed, study)
 
     # A column such as the weekday is the very way to know a season, and can be kept.
     named = orthonormal(np.vstack([np.ones(y.shape), *terms_of(clocks + cycles)]))
@@ -82,6 +87,13 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target, Targe
     rest = rest[rest.var(axis=1) > 1e-9 * np.mean(terms**2, axis=1)]
     given = (Given(orthonormal(rest) * np.sqrt(y.size)),) if len(rest) else ()
     return timed, linear._replace(calendar=given), target._replace(calendar=given)
+
+
+def _with_study(part: Part, study: Study) -> Part:
+    columns, target = (
+        replace(each, study=study) for each in (part.columns, part.target)
+    )
+    return Part(columns, target, part.weights, study, part.n_threads, part.filter)
 
 
 def _by_least_squares(

@@ -15,6 +15,8 @@ from skmb._time._timeline import Timeline
 _SHORT_SEASON = 24
 # Longer ones have sinusoids. One that makes fewer cycles is left to the trend.
 _MOST_SINUSOIDS, _LEAST_CYCLES = 6, 8
+# A season may be part of one that is up to so many times as long.
+_MOST_MULTIPLES = 12
 # The degrees that a trend may have, if there are so many times for each.
 _DEGREES, _TIMES_A_DEGREE = np.array([0, 1, 2, 4, 8, 16, 32]), 10
 # The means of so many stretches of time hold all that there is to a trend.
@@ -66,8 +68,17 @@ def means_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
     return _means(codes, values)[:, codes]
 
 
+def is_function_of(codes: np.ndarray, values: np.ndarray) -> bool:
+    """Whether all rows that share a code share their value."""
+    some = np.empty(codes.max() + 1, values.dtype)
+    some[codes] = values
+    return np.array_equal(some[codes], values, equal_nan=True)
+
+
 def is_cyclic(timeline: Timeline, values: np.ndarray) -> bool:
     """Whether values come back after one interval, as months do, if not to the day."""
+    if not is_function_of(timeline.phases_at, values):
+        return False
     order = np.argsort(timeline.ticks, kind="stable")
     starts = order[np.r_[True, values[order][1:] != values[order][:-1]]]
     starts = starts[np.argsort(values[starts], kind="stable")]
@@ -134,31 +145,52 @@ def _line(steps: np.ndarray, values: np.ndarray) -> float:
 def _phases(timeline: Timeline, values: np.ndarray) -> np.ndarray:
     """Return each row's phase in the period that explains most, which may be 1."""
     steps = timeline.phases_at
-    n = np.count_nonzero(np.bincount(steps))
+    n = int(np.count_nonzero(np.bincount(steps)))
     periods = np.arange(1, max(min(n // 2, n - 3), 1) + 1)
-    products = fft.irfft(_periodogram(steps, values))[: steps.max() + 1]
-    # The share of the variance that lies between the phases, from the lags that repeat.
-    _sum_multiples(products, periods, sums := np.zeros(len(periods)))
-    shares = (1 + 2 * sums / (products[0] + 1e-300)) * periods / len(products)
     # AICc, and no season at all has as much prior weight as all the periods together.
-    costs = 2 * (periods - 1) * n / np.maximum(n - periods - 1, 1)
-    costs[1:] += 2 * np.log(len(periods))
+    prior = 2 * np.log(len(periods)) * (periods > 1)
+    costs = 2 * (periods - 1) * n / np.maximum(n - periods - 1, 1) + prior
+    shares = _rough_shares(steps, values, periods)
     rough = periods[np.argmin(n * np.log(np.maximum(1 - shares, 1e-3)) + costs)]
     if rough == 1:
         return np.zeros_like(steps)
 
-    # Those shares are too rough to tell a period from its multiples.
-    divisors = periods[rough % periods == 0]
-    left = [np.var(values - means_by(steps % each, values)) for each in divisors]
-    fits = n * np.log(np.maximum(left, 1e-9 * values.var()) + 1e-300)
-    period = divisors[np.argmin(fits + costs[divisors - 1])]
+    def best_of(some: np.ndarray, costs: np.ndarray) -> int:
+        left = [np.var(values - means_by(steps % each, values)) for each in some]
+        deviances = n * np.log(np.maximum(left, 1e-9 * values.var()) + 1e-300)
+        return int(some[np.argmin(deviances + costs)])
+
+    period = best_of(divisors := periods[rough % periods == 0], costs[divisors - 1])
     # One lag leaves a smooth series smooth, and some period then fits it by luck.
     plain, seasonal = (
         np.log(Filter(timeline, errors, _ORDER).scales).sum()
         for errors in (values, values - means_by(steps % period, values))
     )
-    pays = 2 * (seasonal - plain) > costs[period - 1]
-    return _renumbered(steps % period) if pays else np.zeros_like(steps)
+    if 2 * (seasonal - plain) <= costs[period - 1]:
+        return np.zeros_like(steps)
+    # A day may be part of a week that is too faint for AICc, and yet ties two series.
+    # It must only beat chance: a bound on a χ² (Laurent and Massart, 2000).
+    multiples = periods[period - 1 :: period][:_MOST_MULTIPLES]
+    added, tail = (
+        (multiples - period) * n / (n - multiples),
+        2 * np.log(_MOST_MULTIPLES),
+    )
+    bounds = (
+        n * np.log1p(added / n) + 2 * np.sqrt(added * tail) + 2 * tail * (added > 0)
+    )
+    return _renumbered(steps % best_of(multiples, bounds))
+
+
+def _rough_shares(
+    steps: np.ndarray, values: np.ndarray, periods: np.ndarray
+) -> np.ndarray:
+    """Return those of the variance between the phases, from the lags that repeat.
+
+    They are exact only for whole cycles, so a multiple of a period may seem better.
+    """
+    products = fft.irfft(_periodogram(steps, values))[: steps.max() + 1]
+    _sum_multiples(products, periods, sums := np.zeros(len(periods)))
+    return (1 + 2 * sums / (products[0] + 1e-300)) * periods / len(products)
 
 
 @lean_kernel
@@ -178,8 +210,10 @@ def _degree(timeline: Timeline, values: np.ndarray, season: np.ndarray) -> int:
     keys = np.empty(len(timeline.ages), np.int64)
     keys[timeline.cells] = timeline.series * len(sizes) + stretches
     starts = np.diff(keys, prepend=-1) > 0
-    series, stretch_of_piece = np.divmod(keys[starts], len(sizes))
-    whole = _ORDER + np.flatnonzero(series[_ORDER:] == series[:-_ORDER])
+    stretch_of_piece = keys[starts] % len(sizes)
+    # A drift jumps across a long gap, and a trend would seem to explain the jump.
+    runs = np.cumsum(((timeline.ages == 0) | (timeline.gaps > _ORDER))[starts])
+    whole = _ORDER + np.flatnonzero(runs[_ORDER:] == runs[:-_ORDER])
     if len(whole) < _TIMES_A_DEGREE:
         return 0
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skmb._jit import lean_kernel
+from skmb._jit import lean_kernel, summing_kernel
 from skmb._stats import gram_schmidt
 from skmb._time._timeline import Timeline
 
@@ -10,13 +10,16 @@ from skmb._time._timeline import Timeline
 _CELLS_A_LAG = 5
 # The lags of so many cells fit the processor's cache.
 _CELLS_A_PASS = 1024
+# The slopes are fitted on the cells that have all lags, if this share of them do.
+_MOSTLY = 0.75
 
 
 class Filter:
     """The autoregression of scaled `residuals` on the means of the cells before.
 
-    Gaps of about one length share their slopes and their variance, and the start of a
-    series has a variance too. BIC picks the order, up to `most`.
+    Gaps of about one length share their slopes and their variance. A series' first cell
+    has a variance of its own, and so have the next ones that lack some of the lags.
+    BIC picks the order, up to `most`.
     """
 
     def __init__(
@@ -32,51 +35,60 @@ class Filter:
             np.ascontiguousarray(timeline.means(residuals)),
             np.bincount(kinds),
         )
-        self._kinds, self._orders = kinds, np.zeros(len(counts), np.int64)
-        self._slopes = np.zeros((len(counts), most))
+        orders, table = np.zeros(len(counts), np.int64), np.zeros((most, len(counts)))
         for kind in np.flatnonzero(counts[1:] >= _CELLS_A_LAG) + 1:
             cells = np.flatnonzero(kinds == kind)
+            # In a smooth series, the errors of the first few would outweigh all others.
+            if np.mean(grown := ages[cells] >= most) > _MOSTLY:
+                cells = cells[grown]
             gram = _gram(means, ages, cells, min(most, len(cells) // _CELLS_A_LAG))
             slopes = _autoregression(gram, len(cells) * len(means))
-            self._orders[kind], self._slopes[kind, : len(slopes)] = len(slopes), slopes
+            orders[kind], table[: len(slopes), kind] = len(slopes), slopes
+        self._weights = _weights(table[: orders.max()], kinds, timeline)
 
         self.scales = np.ones(len(timeline.cells))
         """One over the standard deviation of each row's innovation."""
-        squares, kinds = (self(residuals) ** 2).mean(axis=0), kinds[timeline.cells]
+        kinds = np.where(ages < orders[kinds], len(counts), kinds)[timeline.cells]
+        squares, counts = (self(residuals) ** 2).mean(axis=0), np.bincount(kinds)
+        sums = np.bincount(kinds, squares)
         # One more row of each kind, so that luck gives a rare kind no great weight.
-        extra, counts = np.full(len(counts), squares.mean() + 1e-18), np.bincount(kinds)
+        extra = np.full(len(counts), sums[counts.argmax()] / counts.max() + 1e-18)
         extra[counts < 2 * _CELLS_A_LAG] += (residuals**2).mean()
-        variances = (np.bincount(kinds, squares) + extra) / (counts + 1)
+        variances = (sums + extra) / (counts + 1)
         self.scales = (variances**-0.5)[kinds]
 
     @property
     def has_lags(self) -> bool:
-        return bool(self._orders.any())
+        return bool(len(self._weights))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """Return the innovations of each row of `values`."""
-        innovations = self._less_past(values, transposed=False)
-        innovations *= self.scales
-        return innovations
+        return self._applied(values, transposed=False)
 
     def transposed(self, values: np.ndarray) -> np.ndarray:
         """Apply the transpose: ``f(x) @ r.T`` equals ``x @ f.transposed(r).T``."""
-        return self._less_past(values * self.scales, transposed=True)
+        return self._applied(values, transposed=True)
 
-    def _less_past(self, values: np.ndarray, transposed: bool) -> np.ndarray:
-        timeline, left = self._timeline, np.array(values, np.float64, order="C")
-        _subtract_past(
-            left,
-            timeline.cells,
-            1 / np.bincount(timeline.cells),
-            timeline.ages,
-            self._kinds,
-            self._orders,
-            self._slopes,
-            transposed,
-            np.empty((2, len(timeline.ages))),
-        )
+    def _applied(self, values: np.ndarray, transposed: bool) -> np.ndarray:
+        values, left = np.ascontiguousarray(values, np.float64), np.empty(values.shape)
+        scratch = np.empty((2, self._weights.shape[1]))
+        parts = self._timeline.cells, self.scales, self._weights
+        _less_past(values, *parts, transposed, scratch, left)
         return left
+
+
+def _weights(slopes: np.ndarray, kinds: np.ndarray, timeline: Timeline) -> np.ndarray:
+    """Return, by lag and cell, the weight of the sum of the cell that lag before."""
+    ages, shares = timeline.ages, 1 / np.bincount(timeline.cells)
+    # A series' first cell stands for all that came before it.
+    tails, weights = (
+        slopes[::-1].cumsum(axis=0)[::-1],
+        np.zeros((len(slopes), len(ages))),
+    )
+    for lag, row in enumerate(weights, 1):
+        own = np.where(ages == lag, tails[lag - 1, kinds], slopes[lag - 1, kinds])
+        row[lag:] = (own * (ages >= lag))[lag:] * shares[:-lag]
+    return weights
 
 
 def _gram(
@@ -113,34 +125,32 @@ def _gather(
             lagged[i, lag] = series[np.uint64(cell - (lag if lag < age else age))]
 
 
-@lean_kernel
-def _subtract_past(
+@summing_kernel
+def _less_past(
     values: np.ndarray,
     cells: np.ndarray,
-    shares: np.ndarray,
-    ages: np.ndarray,
-    kinds: np.ndarray,
-    orders: np.ndarray,
-    slopes: np.ndarray,
+    scales: np.ndarray,
+    weights: np.ndarray,
     transposed: bool,
     scratch: np.ndarray,
+    left: np.ndarray,
 ) -> None:
     """Sum the rows by cell, pass the sums along the lags, and hand them back."""
-    sums, passed = scratch[0], scratch[1]
-    for row in values:
-        for cell in range(len(ages)):
+    (order, n_cells), sums, passed = weights.shape, scratch[0], scratch[1]
+    for k in range(len(values)):
+        for cell in range(n_cells):
             sums[cell] = passed[cell] = 0.0
         for i in range(len(cells)):
-            sums[cells[i]] += row[i]
-        for cell in range(len(ages)):
-            kind, age, total = kinds[cell], ages[cell], 0.0
-            for lag in range(orders[kind]):
-                past = np.uint64(cell - (lag + 1 if lag < age else age))
-                weight = slopes[kind, lag] * shares[past]
-                if transposed:
-                    passed[past] += weight * sums[cell]
-                else:
-                    total += weight * sums[past]
-            passed[cell] += total
+            left[k, i] = values[k, i] * (scales[i] if transposed else 1.0)
+            sums[np.uint64(cells[i])] += left[k, i]
+        for lag in range(np.uint64(1), np.uint64(order + 1)):
+            own = weights[lag - np.uint64(1)]
+            if transposed:
+                for cell in range(lag, np.uint64(n_cells)):
+                    passed[cell - lag] += own[cell] * sums[cell]
+            else:
+                for cell in range(lag, np.uint64(n_cells)):
+                    passed[cell] += own[cell] * sums[cell - lag]
         for i in range(len(cells)):
-            row[i] -= passed[cells[i]]
+            scale = 1.0 if transposed else scales[i]
+            left[k, i] = (left[k, i] - passed[np.uint64(cells[i])]) * scale

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skmb._stats import row_whitener
+from skmb._stats import orthonormal, project_out, row_whitener
 from skmb._time._filter import Filter
 from skmb._time._timeline import Timeline
 
@@ -34,19 +34,17 @@ class Prewhitening:
         return passed
 
 
-def cochrane_orcutt(timeline: Timeline, y: np.ndarray, terms: np.ndarray) -> Filter:
-    """Return the filter of the errors in a regression of `y` on `terms`."""
-    x, errors, filter = terms, y, None
+def cochrane_orcutt(
+    timeline: Timeline, y: np.ndarray, terms: np.ndarray
+) -> tuple[Filter, np.ndarray]:
+    """Return the filter and the innovations of a regression of `y` on `terms`."""
+    errors = project_out(y, orthonormal(terms))
     for _ in range(_MOST_ROUNDS):
-        whitener = row_whitener(x)
-        left = errors if filter is None else filter(errors)
-        effects = left @ x.T @ whitener.T
-        # Innovations have a variance of 1, so this is a χ² of the slopes' last move.
-        if filter and np.sum(effects**2) < len(terms):
+        filter = Filter(timeline, errors)
+        whitener = row_whitener(x := filter(terms))
+        effects = (innovations := filter(errors)) @ x.T @ whitener.T
+        # Innovations have a variance of 1, so this is a χ² of the slopes' next move.
+        if np.sum(effects**2) < len(terms):
             break
         errors = errors - effects @ whitener @ terms
-        filter = Filter(timeline, errors)
-        del x  # As large as the terms.
-        x = filter(terms)
-    assert filter is not None
-    return filter
+    return filter, innovations

@@ -7,15 +7,15 @@ from scipy import fft, sparse
 
 # Uneven times are put on a grid of at most about this many steps for each.
 _STEPS_A_TIME = 8
+_N_STRETCHES = 30
 
 
 class Grid:
     """Rows at whole `steps`. Arrays have a row for each variable."""
 
     def __init__(self, steps: np.ndarray, n_lags: int) -> None:
-        self.steps, self.n_lags, n = steps, n_lags, len(steps)
+        self.steps, self.n_lags = steps, n_lags
         self._size = fft.next_fast_len(int(steps.max()) + 1 + n_lags, real=True)
-        self._adder = sparse.csr_array((np.ones(n), steps, np.arange(n + 1)))
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -24,23 +24,14 @@ class Grid:
 
     def totals(self, values: np.ndarray) -> np.ndarray:
         """Sum each variable over the rows at each step."""
-        return np.ascontiguousarray(values @ self._adder)
+        return np.array([np.bincount(self.steps, row) for row in values])
 
     def products(self, values: np.ndarray) -> np.ndarray:
         """Sum each variable's products over the pairs of rows at each lag."""
-        spectra = self._spectra(values)
+        spectra = fft.rfft(self.totals(values), self._size)
         found = fft.irfft(spectra.real**2 + spectra.imag**2, self._size)
         found[:, 0] = (found[:, 0] - np.vecdot(values, values)) / 2
         return found[:, : self.n_lags]
-
-    def cross_products(self, values: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Sum each variable's products with `other`, at each lag and lead but 0."""
-        both = self._spectra(values) * self._spectra(other[None]).conj()
-        lags = np.arange(1, self.n_lags)
-        return fft.irfft(both, self._size)[:, np.r_[lags, -lags]]
-
-    def _spectra(self, values: np.ndarray) -> np.ndarray:
-        return fft.rfft(self.totals(values), self._size)
 
 
 class Timeline:
@@ -99,13 +90,16 @@ class Timeline:
         moves[starts[1:]] = pause
         return [across, Grid(moves.cumsum()[self.cells], pause)]
 
-    @property
-    def n_independent(self) -> int:
-        """How many rows, once filtered, surely share neither a time nor a unit."""
-        return min(
-            len(self.times),
-            self.series.max() + 1 if self.series.any() else len(self.times),
-        )
+    def design_effect(self, errors: np.ndarray) -> float:
+        """Return about the most that dependence multiplies a score's variance by.
+
+        That is for a term which is the same within a time, a stretch of it, or a series.
+        """
+        errors, effects = errors - errors.mean(axis=1, keepdims=True), [1.0]
+        for codes in self.moments, self.blocks(_N_STRETCHES), self.series:
+            sums = np.array([np.bincount(codes, row) for row in errors])
+            effects += [*np.vecdot(sums, sums) / (np.vecdot(errors, errors) + 1e-300)]
+        return max(effects)
 
     def before(self, lag: int | np.ndarray) -> np.ndarray:
         """Return the cell that is `lag` before each, or else its series' first."""
