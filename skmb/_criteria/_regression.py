@@ -70,6 +70,8 @@ class Regression(Criterion):
         self._grown: dict[tuple[int, ...], Model] = {}
         self._models: dict[tuple[int, ...], Model] = {}
         self._confirmed: dict[Model, dict[int, np.ndarray]] = defaultdict(dict)
+        self._shares: dict[tuple[int, ...], dict[int, float]] = {}
+        """By the members given, the share of a screen's ln p that confirming has left."""
         self._errors = cache(self._errors_of_screen)
         full = partial(full_model, sample, members.as_found, target)
         self._full_model = lru_cache(1)(full)
@@ -85,6 +87,10 @@ class Regression(Criterion):
         )
         # The share of the rows' evidence that surely stands under the study's design.
         n_units = self._n if study.groups is None else study.groups.max() + 1
+        # With a lower ln p, the best of all columns passes at any usual level.
+        self._decisive = math.log(
+            10 / len(sample.columns.n_levels) / max(self._n, 1000)
+        )
         self._worth = n_units / self._n / study.design_effect / study.serial_effect
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
@@ -94,22 +100,14 @@ class Regression(Criterion):
         null = self._null(model)
 
         sizes = (len(self._bases[j].components) for j in candidates.tolist())
-        screened = len(candidates) > _FEW or sum(sizes) > self._n_unscreened
-        terms_of = partial(self._screen.candidate, model)
-
-        def confirmed(places: np.ndarray) -> np.ndarray:
-            features = candidates[places].tolist()
-            tested = [terms_of(j) if screened else self._bases[j] for j in features]
-            found = confirm(self._sample, null, tested)
-            self._confirmed[model].update(zip(features, found.T.copy(), strict=True))
-            return found
-
-        if screened:
-            tests = self._screen.scan(null, candidates)
-            if tests[1].min() * self._worth > _SURE:
-                _confirm_best(tests, confirmed)
+        if len(candidates) <= _FEW and sum(sizes) <= self._n_unscreened:
+            tested = [self._bases[j] for j in candidates.tolist()]
+            tests = confirm(self._sample, null, tested)
+            self._confirmed[model].update(
+                zip(candidates.tolist(), tests.T.copy(), strict=True)
+            )
         else:
-            tests = confirmed(np.arange(len(candidates)))
+            tests = self._screened(null, candidates, tuple(given))
         tests[0], log_p = model.attainable(tests[0]), tests[1]
         self._sample.expect(candidates, log_p)
         # A sum of members could pass only for what the model lacks of their products.
@@ -126,6 +124,35 @@ class Regression(Criterion):
             deviance, dof = grown.gain_over(model)
             tests[::2, best] = [[deviance], [max(dof, tests[2, first])]]
         return self._bits(*tests)
+
+    def _screened(
+        self, null: Null, candidates: np.ndarray, given: tuple[int, ...]
+    ) -> np.ndarray:
+        """Return the screen's `p_values`, with the best one's confirmed unless it is sure."""
+        rough, exact = self._screen.scan(null, candidates), self._confirmed[null.model]
+        shares = self._shares.setdefault(given, {**self._shares.get(given[:-1], {})})
+        if rough[1].min() * self._worth < _SURE:
+            return rough
+
+        def confirmed(places: np.ndarray) -> np.ndarray:
+            features = candidates[places].tolist()
+            if new := [j for j in features if j not in exact]:
+                tested = [self._screen.candidate(null.model, j) for j in new]
+                exact.update(
+                    zip(new, confirm(self._sample, null, tested).T, strict=True)
+                )
+            for j, log_p in zip(features, rough[1, places], strict=True):
+                shares[j] = exact[j][1] / min(log_p, exact[j][1], -1e-9)
+            return np.transpose([exact[j] for j in features])
+
+        # The screen overrates a column by about as much at each step.
+        tests, known = rough.copy(), np.isin(candidates, [*shares])
+        tests[1, known] *= [shares[j] for j in candidates[known].tolist()]
+        _confirm_best(tests, confirmed)
+        # But a search must not end on that guess.
+        if known.any() and tests[1].min() > self._decisive:
+            _confirm_best(tests := rough.copy(), confirmed)
+        return tests
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
         tests = self._left_out_each(members, closely=True)
@@ -270,7 +297,7 @@ class Regression(Criterion):
         model = self._refined(self.model(tuple(members)))
         few = len(members) * model.n_outputs <= _FEW and len(model.gram) <= _FEW_TERMS
         estimated = model.for_wald(self._sample) if closely and not few else model
-        _, log_p, _ = tests = _wald_tests(estimated, members, self._worth)
+        _, log_p, _ = tests = _wald_tests(estimated, members, self._worths(members))
         # Under a design, Wald's p is only a bound, which would lower a confidence.
         doubtful = few | (log_p > _CONFIDENT) & (self._worth < 1)
         # It also knows nothing of the link, for which a proxy may surely stand in.
@@ -291,6 +318,13 @@ class Regression(Criterion):
             found = self._sample.each(partial(self._left_out, model), groups)
             tests[:, places] = np.transpose(found)
             rough[places] = False
+
+    def _worths(self, members: Sequence[int]) -> np.ndarray:
+        """Return the share of each one's evidence that stands under the design."""
+        shares: dict[int, float] = {}
+        for given, own in self._shares.items():
+            shares |= own if given == (*members,)[: len(given)] else {}
+        return np.maximum([shares.get(j, 0) for j in members], self._worth)
 
     def _refit_without(self, model: Model, group: Sequence[int]) -> np.ndarray:
         """Return the `p_values` of some members as one, given the others."""
@@ -322,7 +356,7 @@ class Regression(Criterion):
         return test
 
 
-def _wald_tests(model: Model, members: Sequence[int], worth: float) -> np.ndarray:
+def _wald_tests(model: Model, members: Sequence[int], worth: np.ndarray) -> np.ndarray:
     """Test each member's line and all its terms, in each outcome."""
     places = [model.places_of({member}) for member in members]
     dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T

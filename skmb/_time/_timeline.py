@@ -28,7 +28,7 @@ class Grid:
 
     def products(self, values: np.ndarray) -> np.ndarray:
         """Sum each variable's products over the pairs of rows at each lag."""
-        spectra = fft.rfft(self.totals(values), self._size)
+        spectra = fft.rfft(self.totals(values).astype(values.dtype), self._size)
         found = fft.irfft(spectra.real**2 + spectra.imag**2, self._size)
         found[:, 0] = (found[:, 0] - np.vecdot(values, values)) / 2
         return found[:, : self.n_lags]
@@ -116,7 +116,7 @@ class Timeline:
         """
         both = np.array([term, errors])
         both /= np.sqrt(np.vecdot(both, both))[:, None] + 1e-300
-        factor = 1.0
+        both, factor = both.astype(np.float32), 1.0  # That halves the time.
         for grid in self.grids:
             weights = (grid.pairs > 0) / np.maximum(grid.pairs, 1)
             factor += max(2 * len(term) * grid.products(both).prod(axis=0) @ weights, 0)
