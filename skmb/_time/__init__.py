@@ -1,7 +1,7 @@
 """Rows along a time axis: a timeline, a calendar, and a filter for their dependence."""
 
 from skmb._time._calendar import Calendar, is_cyclic, means_by, polynomials
-from skmb._time._dependence import log_p_of_dependence
+from skmb._time._dependence import log_p_of_dependence, log_p_of_levels
 from skmb._time._filter import Filter
 from skmb._time._prewhitening import Prewhitening, cochrane_orcutt
 from skmb._time._timeline import Timeline
@@ -14,6 +14,7 @@ __all__ = [
     "cochrane_orcutt",
     "is_cyclic",
     "log_p_of_dependence",
+    "log_p_of_levels",
     "means_by",
     "polynomials",
 ]

@@ -47,6 +47,15 @@ def log_p_of_dependence(
     return np.min(log_p, axis=0) + np.log(len(log_p))
 
 
+def log_p_of_levels(timeline: Timeline, residuals: np.ndarray) -> np.ndarray:
+    """Return one ln p for each row of `residuals`, that all series have one mean."""
+    centered = residuals - residuals.mean(axis=1, keepdims=True)
+    sizes = np.bincount(timeline.series)
+    between = np.array([np.bincount(timeline.series, row) ** 2 for row in centered])
+    chi2 = between @ (1 / sizes) / (centered.var(axis=1) + 1e-12)
+    return log_tail(chi2, np.array(len(sizes) - 1))
+
+
 def _less_trend(timeline: Timeline, values: np.ndarray) -> tuple[np.ndarray, int]:
     """Return the residuals of a linear spline and the best step, and their degrees."""
     times, moments = timeline.times, timeline.moments

@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 import numpy as np
 
 from skmb._columns import Axis, Columns
-from skmb._time import log_p_of_dependence
+from skmb._time import log_p_of_dependence, log_p_of_levels
 from skmb.exceptions import InputWarning
 from skmb.selection._problem import Problem
 from skmb.selection._rough_fits import less_fit, lines_of, terms_of
@@ -98,5 +98,7 @@ def _strongest(
             own = axis.take(rows).timeline(None if groups is None else groups[rows])
             trend = axis.position in features
             log_p[i] = log_p_of_dependence(own, residuals[:, rows], trend).min()
+            if groups is None:  # Else the tests allow for the units' levels anyway.
+                log_p[i] = min(log_p[i], *log_p_of_levels(own, residuals[:, rows]))
     level = math.log(alpha / len(axes) / len(residuals))
     return int(np.argmin(log_p)) if min(log_p) < level else None
