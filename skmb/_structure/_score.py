@@ -7,6 +7,7 @@ from copy import copy
 import numpy as np
 
 from skmb._structure._models import Models
+from skmb._structure._stepwise import block_cost
 from skmb._structure._variables import Variable
 from skmb._threads import thread_map
 
@@ -22,7 +23,9 @@ class FamilyScore:
 
     An edge costs more the more columns it could have been picked from, so `n_columns`
     counts those of the whole table, and not only the `variables` that are searched.
-    A child is scored on the rows in which no experiment has set it.
+    A child is scored on the rows in which no experiment has set it. An arc whose
+    score has `inflations[parent, child]` times the usual variance must earn so many
+    times its cost.
     """
 
     def __init__(
@@ -33,10 +36,15 @@ class FamilyScore:
         penalty: float = 1.0,
         n_threads: int = 1,
         sites: Sequence[int] = (),
+        inflations: np.ndarray | None = None,
     ) -> None:
         self.n_variables, self.n_rows = len(variables), float(weights.sum())
         self.edge_cost = penalty * math.log(n_columns / _EDGES_A_VARIABLE + _LEAST_ODDS)
         self.discrete = np.array([variable.discrete for variable in variables])
+        self._arc_costs = None
+        if inflations is not None:
+            cost = self.edge_cost + block_cost(1, self.n_rows)
+            self._arc_costs = (inflations - 1) * cost
         self._n_threads = n_threads
         self._models: list[Models] = []
         self._models_of = np.zeros(len(variables), np.int64)
@@ -116,4 +124,8 @@ class FamilyScore:
         thread_map(score, batches, self._n_threads)
         scores -= self.edge_cost * (parents >= 0).sum(axis=1, keepdims=True)
         scores[:, 1:] -= np.where(extras < 0, np.inf, self.edge_cost)
+        if self._arc_costs is not None:
+            costs = self._arc_costs[parents, children[:, None]] * (parents >= 0)
+            scores -= costs.sum(axis=1, keepdims=True)
+            scores[:, 1:] -= self._arc_costs[extras, children[:, None]]
         return scores

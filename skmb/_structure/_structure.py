@@ -14,7 +14,9 @@ from skmb._structure._independence import independence_test
 from skmb._structure._missing import impute
 from skmb._structure._posterior import sample_graphs
 from skmb._structure._score import FamilyScore
+from skmb._structure._serial import along
 from skmb._structure._variables import Variable, originals
+from skmb._time import Timeline
 from skmb.graph import CIRCLE, Edges
 
 # Finding nothing is worth this much when it is right. Few targets have no blanket.
@@ -30,6 +32,7 @@ class Structure:
     `n_columns` is the width of the whole table. If `links` lists pairs of variables,
     there are no other edges but required ones.
     If `local`, the search spends its time on the blanket of the first variable.
+    `timeline` places the rows, if they run in time.
     `progress` is called with the name of each stage done.
     """
 
@@ -45,6 +48,7 @@ class Structure:
         n_threads: int = 1,
         links: np.ndarray | None = None,
         local: bool = False,
+        timeline: Timeline | None = None,
         progress: Callable[[str], None] = lambda stage: None,
     ) -> None:
         n, rng = len(variables), np.random.default_rng(seed)
@@ -53,6 +57,9 @@ class Structure:
         constraints = (constraints or Constraints.none(n))._replace(
             experiments=experiments
         )
+        inflations = None
+        if timeline is not None:
+            variables, constraints, inflations = along(timeline, variables, constraints)
         self.constraints = constraints
         self.originals = originals(variables, constraints.kinds())
         # A constant or an ID takes part only in the arcs that are required of it.
@@ -80,7 +87,11 @@ class Structure:
         sites = [
             i for i in np.flatnonzero(rules.first).tolist() if distinct[i].discrete
         ]
-        score = FamilyScore(distinct, weights, n_columns, penalty, n_threads, sites)
+        if inflations is not None:
+            inflations = inflations[np.ix_(searched, searched)]
+        score = FamilyScore(
+            distinct, weights, n_columns, penalty, n_threads, sites, inflations
+        )
         center = 0 if local and searched[0] == 0 else None
         posterior = sample_graphs(score, rules, rng, links, progress, center)
         best = posterior.modes[0]

@@ -27,11 +27,12 @@ from skmb._columns import (
     with_dates,
 )
 from skmb._structure import Variable
+from skmb._time import Timeline
 from skmb.graph import Knowledge
 from skmb.selection._edges import check_knowledge
-from skmb.selection._innovations import adjusted, holds_lags, innovations
+from skmb.selection._innovations import innovations
 from skmb.selection._interventions import read_interventions
-from skmb.selection._lags import Lags
+from skmb.selection._lags import Lags, holds_lags
 from skmb.selection._time import axis_of_table, warn_of_undated
 
 MAX_NODES = 3000
@@ -76,8 +77,8 @@ class GraphProblem:
         ends = knowledge._tied()
         tied = np.reshape([node in ends for node in nodes], (-1, table.shape[1]))
 
-        def with_weights(weights: np.ndarray | None) -> GraphProblem:
-            columns, rows, kind = _encode(model, table, declared, weights, asked)
+        def with_weights(weights: np.ndarray | None, merge: bool) -> GraphProblem:
+            columns, rows, kind = _encode(model, table, declared, weights, asked, merge)
             usable = (declared != IGNORED) & ~columns.constant | tied.any(axis=0)
             return cls(
                 columns,
@@ -89,27 +90,29 @@ class GraphProblem:
                 model.max_lag,
             )
 
-        problem = with_weights(weights)
+        problem = with_weights(weights, merge=not model.max_lag)
         warn_of_unparsed(problem.columns, declared, "X")
         if (place := problem._place_of_axis(model.time)) is None:
             return problem
         warn_of_undated(axes[place])
-        if not (dated := ~np.isnan(axes[place].ticks)).all():
-            problem = with_weights(dated * (1.0 if weights is None else weights))
+        if not (dated := axes[place].dated).all():
+            weights = dated * (1.0 if weights is None else weights)
+        # Equal rows at different times are steps of a series, and no copies.
+        if not dated.all() or len(problem.intervened) < len(dated):
+            problem = with_weights(weights, merge=False)
         return problem._along(problem.axes[place])
 
     @property
     def lags(self) -> Lags:
         return Lags([self.columns.table.label(j) for j in self.pool], self.max_lag)
 
-    def variables(self) -> tuple[list[Variable], np.ndarray]:
-        """Return one for each of the nodes of `lags`, and the weights of their rows."""
+    def variables(self) -> tuple[list[Variable], np.ndarray, Timeline | None]:
+        """Return one for each node of `lags`, and their rows' weights and times."""
+        if self.max_lag:
+            return self.lags.variables(self.columns, self.pool, self.intervened)
         columns = self.columns.as_repeats()
-        found = [Variable.read(columns, j, self.intervened[:, j]) for j in self.pool]
-        if not (self.time and self.max_lag):
-            return found, columns.row_weights
-        timeline = self.time.timeline(self.groups)
-        return self.lags.variables(found, columns.row_weights, timeline)
+        present = [Variable.read(columns, j, self.intervened[:, j]) for j in self.pool]
+        return present, columns.row_weights, columns.study.time
 
     def _place_of_axis(self, asked: Hashable) -> int | None:
         """Return which of the axes to allow for, if any."""
@@ -137,7 +140,7 @@ class GraphProblem:
         columns = replace(self.columns, study=study)
         if self.max_lag:
             pool = self.pool[self.pool != axis.position]
-            return replace(self, columns=adjusted(columns), pool=pool, time=axis)
+            return replace(self, columns=columns, pool=pool, time=axis)
         return replace(self, columns=innovations(columns)[0], time=axis)
 
 
@@ -156,6 +159,7 @@ def _encode(
     declared: np.ndarray,
     weights: np.ndarray | None,
     asked: str,
+    merge: bool,
 ) -> tuple[Columns, np.ndarray, str]:
     """Return the columns, the rows that they hold, and what the weights mean."""
     rows = np.arange(table.shape[0])
@@ -165,8 +169,7 @@ def _encode(
     classes = classes_behind(weights, table, declared)
     counted = CountedRows(table, np.flatnonzero(declared != IGNORED))
     weight_type, copies = resolve_weight_type(asked, counted, weights, classes)
-    # Equal rows at different times are steps of a series.
-    if copies is not None and not model.max_lag:
+    if copies is not None and merge:
         originals, weights = copies.merge(weights)
         table, rows = table.take_rows(originals), rows[originals]
         classes = classes_behind(weights, table, declared)

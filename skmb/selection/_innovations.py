@@ -1,133 +1,256 @@
-"""Turn series into rows that a graph's score may take to be independent."""
+"""Take out of each column what its calendar, its unit and its past say about it.
+
+*Cycles*, such as the weekday, and *traits*, which are constant within each unit of a
+panel, stay as they are. A number keeps as much of its season and of its units' levels
+as they explain, so that they can be its parents.
+"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skmb._columns import CONTINUOUS, DISCRETE, Columns, encode, wrap_table
+from skmb._columns import CONTINUOUS, DISCRETE, Columns, Study, encode, wrap_table
 from skmb._ranking import N_BINS
 from skmb._stats import orthonormal, project_out
-from skmb._time import Calendar, Filter, Timeline, log_p_of_dependence, polynomials
+from skmb._time import (
+    Calendar,
+    Filter,
+    Timeline,
+    fitted_levels,
+    is_cyclic,
+    is_function_of,
+    log_p_of_dependence,
+    means_by,
+    polynomials,
+)
+from skmb.selection._rough_fits import terms_of
 from skmb.selection._time import ALPHA
 
-# A table's own lags are sought up to this one, by runs of so many values.
-_LONGEST_LAG, _RUN = 60, 12
+# With fewer times to a series on average, its level is most of what there is to know.
+_LEAST_TIMES = 4
 
 
 def innovations(*parts: Columns) -> list[Columns]:
     """Return the `parts` of a table, with what is new in each row of each series."""
-    return _rewritten(parts, _Series.innovations)
-
-
-def adjusted(columns: Columns) -> Columns:
-    """Return the columns less their seasons and trends, for which no lag can stand."""
-    return _rewritten([columns], _Series.adjusted)[0]
-
-
-def _rewritten(
-    parts: Sequence[Columns], rewrite: Callable[["_Series", list[int]], tuple[Any, int]]
-) -> list[Columns]:
-    """A season stays in if a column, such as the weekday, can account for it."""
-    study = parts[0].study
-    assert study.time is not None
-    series = [
-        {
-            j: _Series(part, j, study.time)
-            for j in np.flatnonzero(~part.constant).tolist()
-        }
-        for part in parts
+    study, timeline = parts[0].study, parts[0].study.time
+    assert timeline is not None
+    tables = [
+        [_Series(part, j, timeline) for j in range(part.shape[1])] for part in parts
     ]
-    periods = [s.period for own in series for s in own.values() if s.of_calendar]
+    cycles, traits = _fixed_terms([each for table in tables for each in table])
     # The rows of one series at one time share their innovation, and so count as one.
-    weights = replace(study, groups=study.time.cells).repeats(parts[0].weights)
-    found = []
-    for part, own in zip(parts, series, strict=True):
-        columns = dict.fromkeys(range(part.shape[1]), np.zeros(part.shape[0]))
-        declared = np.full(part.shape[1], DISCRETE)
-        for j, each in own.items():
-            columns[j], declared[j] = rewrite(each, periods)
-        frame = pd.DataFrame(columns).set_axis(part.table.labels, axis=1)
-        found.append(encode(wrap_table(frame), declared, weights, N_BINS))
-    return found
+    weights = replace(study, groups=timeline.cells).repeats(parts[0].weights)
+    return [
+        _encode(
+            [each.innovations(cycles, traits) for each in table],
+            part.table.labels,
+            weights,
+            timeline,
+        )
+        for part, table in zip(parts, tables, strict=True)
+    ]
 
 
-def holds_lags(columns: Columns, pool: np.ndarray, timeline: Timeline) -> bool:
-    """Whether some column is another one shifted, so that the user has seen to time."""
-    order, seen = timeline.cells.argsort(), dict[bytes, tuple[int, int]]()
-    for j in pool[~columns.discrete[pool]].tolist():
-        values = columns.table.column(j).floats()[order][-_LONGEST_LAG - _RUN :]
-        for lag in range(len(values) - _RUN + 1):
-            if len(set(run := values[lag : lag + _RUN])) == _RUN:
-                first, at = seen.setdefault(run.tobytes(), (j, lag))
-                if first != j and at != lag:
-                    return True
-    return False
+def lagged(
+    columns: Columns, pool: np.ndarray, windows: np.ndarray
+) -> tuple[Columns, np.ndarray]:
+    """Return the `pool` at each lag, less calendar and levels, and the rows that stay.
+
+    `windows` has, for each lag from 0 up, the row that stands so long before each.
+    """
+    timeline = columns.study.time
+    assert timeline is not None
+    table = [_Series(columns, j, timeline) for j in pool.tolist()]
+    (cycles, traits), numbers = _fixed_terms(table), [s for s in table if s.is_number]
+    lines = {
+        each: line[windows]
+        for each in numbers
+        if (line := each.adjusted(cycles)) is not None
+    }
+    if timeline.series.any() and numbers:
+        terms = np.stack([lines.get(s, s.line[windows]) for s in numbers], axis=1)
+        others = [
+            s.terms[:, rows] for s in table if not s.is_number for rows in windows
+        ]
+        others.append(np.ones((1, windows.shape[1])))
+        levels = fitted_levels(terms, np.vstack(others), timeline.series[windows[0]])
+        if levels is not None:
+            later = np.isfinite(levels[0, 0])
+            windows, units = windows[:, later], timeline.series[windows[0, later]]
+            traits = [each[:, windows[0]] for each in traits]
+            for j, each in enumerate(numbers):
+                level = levels[:, j, later]
+                lines[each] = (
+                    terms[:, j, later] - level + _explained(units, level, traits)
+                )
+
+    nodes = [
+        each.take(rows, lines[each][lag] if each in lines else None)
+        for lag, rows in enumerate(windows)
+        for each in table
+    ]
+    now = windows[0]
+    weights = columns.as_repeats().row_weights[now]
+    timeline = Timeline(timeline.ticks[now], timeline.series[now])
+    return _encode(nodes, range(len(nodes)), weights, timeline), now
 
 
 class _Series:
-    def __init__(self, columns: Columns, j: int, timeline: Timeline) -> None:
-        self._timeline, self._discrete = timeline, columns.discrete[j]
-        self._codes, self._ordered = (
-            columns.codes(j).astype(np.int64),
-            columns.ordered[j],
-        )
-        self._is_label = not self._ordered or (self._discrete and self._codes.max() < 2)
-        commonest = self._codes == np.bincount(self._codes).argmax()
-        self._values = columns.values(j) if self._ordered else 1.0 * commonest
-        order, there = timeline.cells.argsort(), np.isfinite(self._values)
-        # A gap is bridged, or the row after it would seem to jump.
-        known, filled = np.flatnonzero(there[order]), np.zeros(len(order))
-        if len(known):
-            filled[order] = np.interp(
-                range(len(order)), known, self._values[order[known]]
-            )
-        filled /= np.abs(filled).max() or 1
-        self._line, self._there = (filled - filled.mean())[None], there
-        self._is_series = log_p_of_dependence(timeline, self._line)[0] < math.log(ALPHA)
-        self.period, self.of_calendar = 1, False
-        if self._is_series:
-            self._phases, trend, _ = Calendar.of(timeline, self._line)
-            self.period, self._has_trend = len(self._phases), len(trend) > 0
-            self._trend = trend if self._has_trend else polynomials(timeline, 1)
-            terms = orthonormal(np.vstack([self._phases, self._trend]))
-            self._errors = project_out(self._line, terms)
-            self.of_calendar = self._errors.var() < 1e-9 * self._line.var()
+    """One column. What its methods make of it is a pair of values and their type."""
 
-    def innovations(self, periods: list[int]) -> tuple[Any, int]:
-        """Return the new column and its type, given the `periods` that columns have."""
-        if not self._is_series or self.of_calendar:
-            return self._as_it_is()
-        timeline = self._timeline
-        if self._is_label:
+    def __init__(self, columns: Columns, j: int, timeline: Timeline) -> None:
+        self._columns, self._j, self._timeline = columns, j, timeline
+        # An ignored column may hold anything.
+        varies = not columns.constant[j]
+        self._codes = columns.codes(j).astype(np.int64) * varies
+        self._ordered, self._discrete = (
+            varies and columns.ordered[j],
+            columns.discrete[j],
+        )
+        self._values = columns.values(j) if self._ordered else self._codes
+        self.is_trait = is_function_of(timeline.series, self._values)
+        self.is_cycle = not self.is_trait and is_cyclic(timeline, self._values)
+        self._is_free = not (self.is_trait or self.is_cycle)
+        many = not self._discrete or self._codes.max() > 1
+        self.is_number = (
+            self._is_free and self._ordered and many and np.isfinite(self._values).any()
+        )
+
+    @cached_property
+    def terms(self) -> np.ndarray:
+        if self._columns.constant[self._j]:
+            return np.empty((0, len(self._codes)))
+        return terms_of(self._columns, self._j)
+
+    @cached_property
+    def line(self) -> np.ndarray:
+        """A number's values, standardized. A gap is bridged, lest the next row jump."""
+        series, there = self._timeline.series, np.isfinite(self._values)
+        # Scaled first, so that squares cannot overflow.
+        values = np.where(there, self._values, 0)
+        values /= np.abs(values).max() or 1
+        means = np.bincount(series, values) / np.maximum(np.bincount(series, there), 1)
+        order = self._timeline.cells.argsort(kind="stable")
+        known = np.flatnonzero(there[order])
+        deviations = (values - means[series])[order[known]]
+        filled = means[series] + np.interp(order.argsort(), known, deviations)
+        return (filled - filled.mean()) / (filled.std() or 1)
+
+    def take(self, rows: Any, line: np.ndarray | None = None) -> tuple[Any, int]:
+        """Return these rows as they are, or else `line` where they are not empty."""
+        values = self._values[rows]
+        if line is not None:
+            return np.where(np.isfinite(values), line, np.nan), CONTINUOUS
+        if self._ordered:
+            return values, DISCRETE if self._discrete else CONTINUOUS
+        return pd.Categorical(values), DISCRETE
+
+    def innovations(
+        self, cycles: list[np.ndarray], traits: list[np.ndarray]
+    ) -> tuple[Any, int]:
+        timeline, codes = self._timeline, self._codes
+        if self.is_number:
+            within = self._within(self.line[None])
+            levels, left = self.line - within, self.adjusted(cycles, filtered=True)
+            if levels.var() > 1e-9:
+                left = within[0] if left is None else left
+                scale = left.std() / (within.std() + 1e-300)
+                left = left + scale * _explained(timeline.series, levels, traits)[0]
+            return self.take(slice(None), left)
+        if self._is_free and self._depends(
+            1.0 * (codes == np.bincount(codes).argmax())
+        ):
             # What is new in a label is the level that it changes to.
             last = np.full(len(timeline.gaps), -1)
-            np.maximum.at(last, timeline.cells, self._codes)
-            stays = self._codes == last[timeline.before(1)][timeline.cells]
-            return pd.Categorical(np.where(stays, -1, self._codes)), DISCRETE
-        own = Filter(timeline, self._errors)
-        return self._less(own(self._line), own(self._unnamed(periods)))
+            np.maximum.at(last, timeline.cells, codes)
+            stays = codes == last[timeline.before(1)][timeline.cells]
+            return pd.Categorical(np.where(stays, -1, codes)), DISCRETE
+        return self.take(slice(None))
 
-    def adjusted(self, periods: list[int]) -> tuple[Any, int]:
-        """Return the column less its calendar, and its type."""
-        plain = not self._is_series or (self.period == 1 and not self._has_trend)
-        if plain or self.of_calendar or self._is_label:
-            return self._as_it_is()
-        return self._less(self._line, self._unnamed(periods))
+    def adjusted(
+        self, cycles: list[np.ndarray], filtered: bool = False
+    ) -> np.ndarray | None:
+        """Return the `line` less its calendar, or None if there is nothing to take out.
 
-    def _as_it_is(self) -> tuple[Any, int]:
-        own = self._values if self._ordered else pd.Categorical(self._codes)
-        return own, DISCRETE if self._discrete else CONTINUOUS
+        If `filtered`, its past and its units' levels go too.
+        """
+        if not self._depends(self.line):
+            return None
+        timeline, within = self._timeline, self._within(self.line[None])
+        calendar = Calendar.of(timeline, within)
+        # Where a series rests, as a count does at 0, a trend would be all that is left.
+        rests = np.mean(np.diff(self.line[timeline.cells.argsort()]) == 0) > 0.5
+        degree = 0 if rests else max(len(calendar.trend), filtered)
+        terms = np.vstack([polynomials(timeline, degree), calendar.season])
+        terms = np.vstack([np.ones_like(within), self._within(terms)])
+        errors = project_out(within, orthonormal(terms))
+        is_date = errors.var() < 1e-9 * within.var()
+        if is_date or not (filtered or degree or len(calendar.season) > 1):
+            return None
+        levels = self.line - within
+        if filtered:
+            own = Filter(timeline, errors)
+            within, terms, levels = own(within), own(terms), np.zeros_like(levels)
+        left = project_out(within, orthonormal(terms))
+        left -= calendar.profiles(left).sum(axis=0)
+        season = project_out(within, orthonormal(terms[: 1 + degree])) - left
+        return (levels + left + _explained(timeline.phases_at, season, cycles))[0]
 
-    def _unnamed(self, periods: list[int]) -> np.ndarray:
-        """Return the calendar's terms, less a season that one of `periods` holds."""
-        named = any(period % self.period == 0 for period in periods)
-        phases = self._phases.sum(axis=0) if named else self._phases
-        return np.vstack([phases, self._trend])
+    def _depends(self, line: np.ndarray) -> bool:
+        return log_p_of_dependence(self._timeline, line[None])[0] < math.log(ALPHA)
 
-    def _less(self, values: np.ndarray, terms: np.ndarray) -> tuple[Any, int]:
-        (left,) = project_out(values, orthonormal(terms))
-        return np.where(self._there, left, np.nan), CONTINUOUS
+    def _within(self, values: np.ndarray) -> np.ndarray:
+        """Return the values less the mean of each unit, or else less that of all."""
+        series = self._timeline.series
+        long = len(self._timeline.gaps) >= _LEAST_TIMES * (series.max() + 1)
+        return values - means_by(series * long, values)
+
+
+def _fixed_terms(table: list[_Series]) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Return those of each cycle, and of each trait."""
+    cycles = [each.terms for each in table if each.is_cycle]
+    return cycles, [each.terms for each in table if each.is_trait and len(each.terms)]
+
+
+def _explained(
+    codes: np.ndarray, values: np.ndarray, blocks: list[np.ndarray]
+) -> np.ndarray:
+    """Return the fit of the `values` on those `blocks` of terms that BIC picks in turn.
+
+    All rows that share a code count as one.
+    """
+    if not blocks:
+        return np.zeros_like(values)
+    _, rows, codes = np.unique(codes, return_index=True, return_inverse=True)
+    means, n = means_by(codes, values)[:, rows], len(rows)
+
+    def bic(basis: np.ndarray) -> float:
+        left = project_out(means, basis).var() + 1e-9 * means.var() + 1e-300
+        return (
+            n * np.log(left) + len(basis) * np.log(n) if 2 * len(basis) < n else np.inf
+        )
+
+    basis = np.full((1, n), n**-0.5)
+    while True:
+        wider = (orthonormal(np.vstack([basis, each[:, rows]])) for each in blocks)
+        best = min(wider, key=bic)
+        if len(best) == len(basis) or bic(best) + 2 * np.log(len(blocks)) >= bic(basis):
+            return (means @ basis[1:].T @ basis[1:])[:, codes]
+        basis = best
+
+
+def _encode(
+    columns: list[tuple[Any, int]],
+    labels: Sequence[Any],
+    weights: np.ndarray | None,
+    timeline: Timeline,
+) -> Columns:
+    frame = pd.DataFrame({j: values for j, (values, _) in enumerate(columns)})
+    types = np.array([declared for _, declared in columns])
+    table = encode(wrap_table(frame.set_axis(labels, axis=1)), types, weights, N_BINS)
+    return replace(table, study=Study(time=timeline))

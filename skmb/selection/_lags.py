@@ -1,16 +1,24 @@
 """Give a graph nodes for the past of its columns."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import binary_opening
 
+from skmb._columns import Columns
 from skmb._structure import Constraints, Variable
 from skmb._time import Timeline
 from skmb.graph import Knowledge, node_at_lag
 from skmb.selection._edges import constraints_on
+from skmb.selection._innovations import lagged
+
+# A pause of so many steps is an outage. A long weekend is none.
+_OUTAGE = 5
+# A table's own lags are sought up to this one, by runs of so many values.
+_LONGEST_LAG, _RUN = 60, 12
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,31 @@ class Lags:
         return found
 
     def variables(
-        self, present: list[Variable], weights: np.ndarray, timeline: Timeline
-    ) -> tuple[list[Variable], np.ndarray]:
-        """Return a variable for each node, on the rows that have a whole past."""
-        if len(timeline.gaps) < len(weights):
+        self, columns: Columns, pool: np.ndarray, intervened: np.ndarray
+    ) -> tuple[list[Variable], np.ndarray, Timeline | None]:
+        """Return a variable for each node, and the weights and times of their rows."""
+        table, rows = lagged(columns, pool, self._windows(columns, pool))
+        nodes = [
+            Variable.read(table, i, intervened[rows, j]) for i, j in enumerate(pool)
+        ]
+        for i in range(len(pool), table.shape[1]):
+            past, present = Variable.read(table, i), nodes[i % len(pool)]
+            # The past of a weekday, or of a unit's size, is its present by other names.
+            repeats = 2 * len(past.sizes) <= len(rows)
+            if repeats and past.signature() == present.signature():
+                past = Variable.of_labels(np.zeros(len(rows)), table.row_weights)
+            nodes.append(past)
+        return nodes, table.row_weights, table.study.time
+
+    def _windows(self, columns: Columns, pool: np.ndarray) -> np.ndarray:
+        """Return, by lag, the rows of the windows that span no start and no outage.
+
+        In an outage the rows are absent, or a number is empty. Those that cost the
+        fewest rows count first, and only as long as half of the rows are left.
+        """
+        timeline = columns.study.time
+        assert timeline is not None
+        if len(timeline.gaps) < columns.shape[0]:
             raise ValueError(
                 "max_lag needs one row for each time of a series, but some times have "
                 "several. Pass groups to say which series each row belongs to, or "
@@ -49,12 +78,18 @@ class Lags:
                 f"max_lag={self.max_lag}, but hardly a row has so many before it in "
                 "its series. Lower it."
             )
-        weights, found = weights[rows[whole]], []
-        for lag, variable in product(range(self.max_lag + 1), present):
-            own = rows[timeline.before(lag)[whole]]
-            shifted = variable.with_codes(variable.codes[own], weights)
-            found.append(replace(shifted, observed=variable.observed[own] | (lag > 0)))
-        return found, weights
+        windows = timeline.before(np.arange(self.max_lag + 1)[:, None])
+        spoiled = [(timeline.gaps > _OUTAGE)[windows[:-1]].any(axis=0)]
+        for j in pool[columns.has_missing[pool] & columns.ordered[pool]].tolist():
+            outages = binary_opening(
+                np.isnan(columns.values(j))[rows], np.ones(_OUTAGE)
+            )
+            spoiled.append(outages[windows].any(axis=0))
+        least = max(whole.sum() / 2, 2)
+        for cells in sorted(spoiled, key=np.count_nonzero):
+            if (whole & ~cells).sum() >= least:
+                whole &= ~cells
+        return rows[windows[:, whole]]
 
     def constraints(self, knowledge: Knowledge) -> Constraints:
         """No arrow ends in the past. What a column cannot cause, its past cannot."""
@@ -74,10 +109,21 @@ class Lags:
     def table(self, edges: pd.DataFrame) -> pd.DataFrame:
         """Return ``edges_`` with plain names and their ``lag``."""
         n, place = len(self.columns), {node: i for i, node in enumerate(self.nodes)}
-        edges = edges[[place[node] < n for node in edges["target"]]].reset_index(
-            drop=True
-        )
+        edges = edges[edges["target"].isin(self.columns)].reset_index(drop=True)
         sources = np.array([place[node] for node in edges["source"]], np.int64)
         edges = edges.assign(source=[self.columns[i] for i in sources % n])
         edges.insert(2, "lag", sources // n)
         return edges
+
+
+def holds_lags(columns: Columns, pool: np.ndarray, timeline: Timeline) -> bool:
+    """Whether some column is another one shifted, so that the user has seen to time."""
+    order, seen = timeline.cells.argsort(), dict[bytes, tuple[int, int]]()
+    for j in pool[~columns.discrete[pool]].tolist():
+        values = columns.table.column(j).floats()[order][-_LONGEST_LAG - _RUN :]
+        for lag in range(len(values) - _RUN + 1):
+            if len(set(run := values[lag : lag + _RUN])) == _RUN:
+                first, at = seen.setdefault(run.tobytes(), (j, lag))
+                if first != j and at != lag:
+                    return True
+    return False

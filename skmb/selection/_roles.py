@@ -31,7 +31,11 @@ def orient(
     names = [target_name, *(labels[member] for member in members)]
     constraints = constraints_on(knowledge, names)
     structure = Structure(
-        variables, columns.row_weights, len(variables), constraints=constraints
+        variables,
+        columns.row_weights,
+        len(variables),
+        constraints=constraints,
+        timeline=columns.study.time,
     )
     return read_roles(
         structure, members, members, labels, target_name, knowledge, forced

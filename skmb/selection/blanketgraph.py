@@ -49,7 +49,8 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
     max_lag : int, default=0
         Nodes also stand for so many earlier rows of each column, and are named
         ``"x[t-1]"``. An edge holds at all times, and is drawn where it ends at the
-        present. The first rows of a series serve only as the past of later ones.
+        present. The first rows of a series, and those after an outage, serve only as
+        the past of later ones.
     time : "auto", name, position, "rows" or None, default="auto"
         The axis along which rows may depend on each other, as in :class:`IAMB`. If they
         do and `max_lag` is 0, the graph is that of the columns' innovations. See
@@ -198,15 +199,18 @@ class BlanketGraph(CallbackSupportMixin, Estimator):
             blankets = list(run_tasks(self, context, "column", calls, len(pool)))
             pairs = [(i, member) for i, b in enumerate(blankets) for member in b]
             links = np.array(pairs, np.int64).reshape(-1, 2)
+        variables, weights, timeline = problem.variables()
         with room_for(n_threads := effective_n_jobs(self.n_jobs)):
             structure = Structure(
-                *problem.variables(),
+                variables,
+                weights,
                 len(lags.nodes),
                 constraints=lags.constraints(knowledge),
                 penalty=search.penalty,
                 seed=search._seed(),
                 n_threads=n_threads,
                 links=links,
+                timeline=timeline,
                 progress=announcer(self, context, search.verbose),
             )
         self._store(problem, structure, blankets)

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils.metadata_routing import UNUSED
 
+from skmb._columns import Study
 from skmb._criteria import criterion_of
 from skmb._search import Rules, Step, explain, grow, search, without
 from skmb._sklearn import Interval, fit_context
@@ -137,7 +137,8 @@ class BlanketSearch(TraceMixin, BaseSelector):
     {'dysp': 'child', 'smoke': 'neighbor', 'either': 'spouse'}
     """
 
-    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": UNUSED}
+    # It refuses all groups but a panel's, so it gets none unless they are asked for.
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": False}
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **SHARED_CONSTRAINTS,
@@ -262,7 +263,9 @@ class BlanketSearch(TraceMixin, BaseSelector):
         """
         problem, pool = prepared.problem, prepared.pool
         columns, target = prepared.independent()
-        of_feature = partial(criterion_of, columns, n_threads=problem.n_threads)
+        # The neighborhood is lenient, and so may take the rows to be independent.
+        plain = replace(columns, study=Study())
+        of_feature = partial(criterion_of, plain, n_threads=problem.n_threads)
         knowledge, labels = self.knowledge or Knowledge(), problem.table.labels
         tied = knowledge._tied()
         given = [
@@ -286,6 +289,7 @@ class BlanketSearch(TraceMixin, BaseSelector):
                 seed=seed,
                 n_threads=problem.n_threads,
                 local=not near.narrow,
+                timeline=columns.study.time,
                 progress=progress,
             )
             if not near.widen([features[i - 1] for i in structure.blanket(0)[0]]):
