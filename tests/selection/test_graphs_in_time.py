@@ -108,6 +108,9 @@ AWKWARD = {
     "windows in turn": lambda rng: rng.poisson(
         20 * (np.arange(6)[:, None] == DAYS // 200)
     ),
+    "windows with pauses": lambda rng: rng.poisson(
+        20 * (np.arange(6)[:, None] == DAYS // 200) * (DAYS % 200 < 180)
+    ),
     "windows that overlap": lambda rng: rng.poisson(
         5 * (np.abs(DAYS - rng.uniform(100, 1100, (6, 1))) < 100)
     ),
@@ -124,7 +127,8 @@ def test_unrelated_series_that_are_smooth_or_mostly_zero_stay_apart(kind, max_la
     assert np.mean([n_between(X, max_lag) for X in tables]) <= 1
 
 
-@pytest.mark.parametrize("kind", AWKWARD)
+# Without pauses, one series starts on the day that y stops: a step that they share.
+@pytest.mark.parametrize("kind", [k for k in AWKWARD if k != "windows in turn"])
 def test_a_search_among_such_series_keeps_at_most_one(kind):
     tables = (dated(AWKWARD[kind](rng)) for rng in generators())
     fits = (
