@@ -71,7 +71,7 @@ class Regression(Criterion):
         self._models: dict[tuple[int, ...], Model] = {}
         self._confirmed: dict[Model, dict[int, np.ndarray]] = defaultdict(dict)
         self._shares: dict[tuple[int, ...], dict[int, float]] = {}
-        """By the members given, the share of a screen's ln p that confirming has left."""
+        """By the members given, the share of a screen's ln p that was confirmed."""
         self._errors = cache(self._errors_of_screen)
         full = partial(full_model, sample, members.as_found, target)
         self._full_model = lru_cache(1)(full)
@@ -128,7 +128,7 @@ class Regression(Criterion):
     def _screened(
         self, null: Null, candidates: np.ndarray, given: tuple[int, ...]
     ) -> np.ndarray:
-        """Return the screen's `p_values`, with the best one's confirmed unless it is sure."""
+        """Return the screen's `p_values`, and confirm the best unless it is sure."""
         rough, exact = self._screen.scan(null, candidates), self._confirmed[null.model]
         shares = self._shares.setdefault(given, {**self._shares.get(given[:-1], {})})
         if rough[1].min() * self._worth < _SURE:

@@ -106,11 +106,6 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
         scores, sums, expected, covariance, powers = sample.total(_sums, null, x)
         variances = null.variances(sums, expected)
         excess: Any = null.excess
-        if sample.target.study.time is not None:
-            factors = sample.some(
-                serial_factors, null, x, owners[kept], scores, variances
-            )
-            variances, excess = variances * factors, excess * factors[:, 0].mean(axis=1)
         own = cumulant_ratios(powers, model.n)
         ratios = own[..., None, None] * null.ratios[:, None]
     else:
@@ -123,6 +118,11 @@ def _confirm(sample: Sample, null: Null, candidates: list[Candidate]) -> np.ndar
     decorrelation = gram_schmidt(correlation * same[kept][:, kept], null.collinear)
     labels = owners[kept], components[order][kept]
     found = Scores(*labels, scores, variances, ratios, excess, decorrelation)
+    if sample.target.study.time is not None:
+        features = [{j for t in each.terms for j in t.features} for each in candidates]
+        factors = sample.some(serial_factors, null, x, found, features)
+        excess *= factors[:, 0].mean(axis=1)
+        found = found._replace(variances=variances * factors, excess=excess)
     return p_values(null, found, len(candidates))
 
 

@@ -12,7 +12,7 @@ from skmb._stats import add_by_code, add_row_sums, cross_sums, row_products
 
 # More terms of one feature than this are quicker to sum by its codes than to spell out.
 _MOST_SPELLED = 12
-# So many spelled terms are copied at a time.
+# So many spelled terms are copied at a time, and so many of any kind spelled out.
 _AT_ONCE, _FEW = 16, 4
 
 
@@ -92,7 +92,7 @@ class Design:
         return (FilteredDesign if part.filter else Design)(terms, part, lasting)
 
     def batches(self, start: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the positions and the rows of a few terms at a time, from `start` on."""
+        """Yield the positions and rows of a few terms at a time, from `start` on."""
         for at in range(self._spelled.searchsorted(start), len(self._places), _FEW):
             some = slice(at, at + _FEW)
             yield self._spelled[some], self._store.take(self._places[some])
@@ -193,7 +193,7 @@ class Design:
 
 
 class FilteredDesign(Design):
-    """The terms are stored as they are. The filter goes to the other side of a product."""
+    """Stores the terms as they are, and filters the other side of each product."""
 
     def batches(self, start: int = 0) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for positions, rows in super().batches(start):

@@ -90,7 +90,7 @@ class Part:
         return self.filter(rows) if self.filter else rows
 
     def transposed(self, rows: np.ndarray) -> np.ndarray:
-        """Return what has the products with plain terms that `rows` have with filtered."""
+        """Apply the filter's transpose, which moves it off the terms of a product."""
         return self.filter.transposed(rows) if self.filter else rows
 
     def values(self, feature: int) -> np.ndarray:

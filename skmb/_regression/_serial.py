@@ -4,69 +4,79 @@ It needs the rows in memory.
 """
 
 import math
+from typing import cast
 
 import numpy as np
 
 from skmb._regression._null import Null
 from skmb._regression._sample import Part
+from skmb._regression._statistic import Scores
 from skmb._regression._terms import Terms
 from skmb._stats import log_tail
+from skmb._time import Timeline, is_function_of
 
-# A score with a greater ln p fails as it is, and is spared the sums over all lags.
+# A test with a greater ln p fails as it is, and is spared the sums over all lags.
 _PASSING = math.log(0.2)
 
 
 def serial_factors(
-    null: Null,
-    terms: Terms,
-    owners: np.ndarray,
-    scores: np.ndarray,
-    variances: np.ndarray,
-    part: Part,
+    null: Null, terms: Terms, found: Scores, features: list[set[int]], part: Part
 ) -> np.ndarray:
-    """Return what to multiply the `variances` of candidates' orthonormal terms by.
-
-    It is that of the candidate's fit, beside what that fit leaves. A true effect would
-    else pass for dependence, and hide itself.
-    """
-    x, responses = terms.as_fitted(part), null.rows(part).responses
-    factors, chi2 = np.ones(scores.shape), scores**2 / (variances + 1e-100)
-    costs = -np.log(null.weights[:, :2, None] + 1e-300).swapaxes(0, 1)
-
-    def factor(own: np.ndarray, j: int, k: int) -> float:
-        fit, residuals = scores[own, j, k] @ x[own], responses[j, k]
-        modeled = variances[own, j, k].mean() / null.squares[j, k]
-        if j >= null.n_outcomes:
-            fit, residuals, modeled = (
-                fit * null.modifier(j, part),
-                responses[0, k],
-                np.inf,
-            )
-        return _factor(fit, residuals, modeled, part)
-
-    for owner in np.unique(owners):
-        own = np.flatnonzero(owners == owner)
+    """Return what to multiply the variances by, of candidates of these `features`."""
+    x, factors = terms.as_fitted(part), np.ones(found.scores.shape)
+    chi2 = found.scores**2 / (found.variances + 1e-100)
+    # Of the line and of all terms, by response.
+    log_weights = np.log(null.weights[:, :2].T + 1e-300)[..., None]
+    for owner in np.unique(found.owners):
+        own = np.flatnonzero(found.owners == owner)
         statistics = np.array([chi2[own[0]], chi2[own].sum(axis=0)])
-        dof = np.array([1, len(own)])[:, None, None]
+        dof, known = np.array([1, len(own)])[:, None, None], set[int]()
+        of_units = all(_is_trait(j, part) for j in features[owner])
         # Only the best test counts, so the others need no factor until they lead.
-        known = np.zeros(scores.shape[1:], bool)
         while True:
-            log_p = log_tail(statistics / factors[own[0]], dof) + costs
+            log_p = log_tail(statistics / factors[own[0]], dof) - log_weights
             whole, j, k = map(int, np.unravel_index(log_p.argmin(), log_p.shape))
-            if known[j, k] or log_p.min() > _PASSING:
+            if j in known or log_p.min() > _PASSING:
                 break
-            factors[own, j], known[j] = factor(own if whole else own[:1], j, k), True
+            some = own if whole else own[:1]
+            fit, responses = (
+                found.scores[some, j, k] @ x[some],
+                null.rows(part).responses,
+            )
+            modeled = found.variances[some, j, k].mean() / null.squares[j, k]
+            if j < null.n_outcomes:
+                factor = _factor(fit, responses[j, k], modeled, of_units, part)
+            else:
+                fit *= null.modifier(j, part)
+                factor = _factor(fit, responses[0, k], np.inf, False, part)
+            factors[own, j] = factor
+            known.add(j)
     return factors
 
 
 def _factor(
-    fit: np.ndarray, residuals: np.ndarray, modeled: float, part: Part
+    fit: np.ndarray, residuals: np.ndarray, modeled: float, of_units: bool, part: Part
 ) -> float:
-    assert part.study.time is not None
+    """Return Bartlett's factor times White's, as far as that exceeds the `modeled` one.
+
+    They go by what the `fit` leaves, or a true effect would pass for dependence. But a
+    few units leave too little between them.
+    """
     weighted = fit * part.weights
-    errors = residuals - weighted * (fit @ residuals / (fit @ weighted + 1e-300))
+    slope = 0 if of_units else fit @ residuals / (fit @ weighted + 1e-300)
+    errors = residuals - slope * weighted
     left, products = errors @ errors + 1e-300, fit * errors
-    # Calm and wild times may coincide, so the score's own squares count too.
     white = products @ products * len(fit) / (fit @ fit * left + 1e-300)
-    added = max(white / modeled, 1) * part.study.time.inflation(fit, errors) - 1
+    bartlett = cast(Timeline, part.study.time).inflation(fit, errors)
+    added = max(white / modeled, 1) * bartlett - 1
     return 1 + added * left / (residuals @ residuals + 1e-300)
+
+
+def _is_trait(feature: int, part: Part) -> bool:
+    """Whether a column is constant within each unit of a panel, and not their name."""
+    series, codes = cast(Timeline, part.study.time).series, part.columns.codes(feature)
+    if not series.any() or not is_function_of(series, codes):
+        return False
+    return bool((part.values(feature) % 1 > 0).any()) or not is_function_of(
+        codes, series
+    )

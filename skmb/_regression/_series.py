@@ -9,7 +9,6 @@ from typing import cast
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from skmb._columns import Study
 from skmb._regression._bases import Bases, ExactLines
 from skmb._regression._outcomes import Chance, Classes, Hazard, Level
 from skmb._regression._sample import InMemory, Part, Sample
@@ -39,27 +38,20 @@ def in_time(
 ) -> tuple[Sample, Bases, Target]:
     """Return the rows, the candidates' terms and the target as the test takes them."""
     exact = bases if linear else ExactLines(sample, bases)
-    part, filtered, plain = sample.some(_read, exact, target)
-    if part.filter is None:
-        return InMemory(part), bases, plain
-    return InMemory(part), exact, filtered
+    part, target = sample.some(_read, exact, target)
+    return InMemory(part), exact if part.filter else bases, target
 
 
-def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target, Target]:
-    """Return the part with its filter, and the target with a filter and without."""
-    timeline = part.study.time
-    assert timeline is not None
-    # A unit is a series now, and the variance in time allows for what its rows share.
-    timed = _with_study(part, study := replace(part.study, groups=None))
+def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target]:
+    """Return the part with its filter, if y needs one, and the target's calendar."""
+    timeline = cast(Timeline, part.study.time)
     if isinstance(target.scales[0], Hazard):
         line = Given(polynomials(timeline, 1))
-        timed = _with_study(part, replace(study, serial_effect=len(part.weights)))
-        return timed, target, target._replace(calendar=(line,))
+        return _timed(part, None, len(part.weights)), target._replace(calendar=(line,))
 
     linear, y = _by_least_squares(target, timeline, part)
-    features = [
-        j for j in np.flatnonzero(~part.columns.constant).tolist() if bases[j].terms
-    ]
+    varying = np.flatnonzero(~part.columns.constant).tolist()
+    features = [j for j in varying if bases[j].terms]
     clocks, cycles = _calendar_columns(features, timeline, part)
     leaders = _leaders([j for j in features if j not in clocks], bases, y, part)
     left = project_out(y, orthonormal(np.vstack([np.ones(y.shape), leaders])))
@@ -71,29 +63,34 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target, Targe
 
     known = [calendar.season, calendar.trend, *terms_of(cycles), leaders]
     filter, errors = cochrane_orcutt(timeline, y, np.vstack(known))
+    whitening = None
     if filter.has_lags and not _follows_rule(y, np.vstack([leaders, timeline.moments])):
-        timed.filter = Prewhitening(filter, y)
-
+        whitening, target = Prewhitening(filter, y), linear
     # A volatility that lasts is dependence too.
     effect = timeline.design_effect(np.vstack([errors, np.abs(errors)]))
-    study = replace(study, serial_effect=effect)
-    timed = _with_study(timed, study)
+    rest = _unnamed(calendar, timeline, terms_of(clocks + cycles))
+    return _timed(part, whitening, effect), target._replace(calendar=rest)
 
-    # A column such as the weekday is the very way to know a season, and can be kept.
-    named = orthonormal(np.vstack([np.ones(y.shape), *terms_of(clocks + cycles)]))
+
+def _timed(part: Part, filter: Prewhitening | None, effect: float) -> Part:
+    # A unit is a series now, and the variance in time allows for what its rows share.
+    study = replace(part.study, groups=None, serial_effect=effect)
+    X, y = (replace(each, study=study) for each in (part.columns, part.target))
+    return Part(X, y, part.weights, study, part.n_threads, filter)
+
+
+def _unnamed(
+    calendar: Calendar, timeline: Timeline, named: list[np.ndarray]
+) -> tuple[Given, ...]:
+    """Return the calendar, with at least a line, less the terms that columns hold.
+
+    A column such as the weekday is the very way to know a season, and can be kept.
+    """
     trend = polynomials(timeline, max(len(calendar.trend), 1))
-    terms = np.vstack([calendar.season, trend])
-    rest = project_out(terms, named)
+    terms, n = np.vstack([calendar.season, trend]), trend.shape[1]
+    rest = project_out(terms, orthonormal(np.vstack([np.ones(n), *named])))
     rest = rest[rest.var(axis=1) > 1e-9 * np.mean(terms**2, axis=1)]
-    given = (Given(orthonormal(rest) * np.sqrt(y.size)),) if len(rest) else ()
-    return timed, linear._replace(calendar=given), target._replace(calendar=given)
-
-
-def _with_study(part: Part, study: Study) -> Part:
-    columns, target = (
-        replace(each, study=study) for each in (part.columns, part.target)
-    )
-    return Part(columns, target, part.weights, study, part.n_threads, part.filter)
+    return (Given(orthonormal(rest) * np.sqrt(n)),) if len(rest) else ()
 
 
 def _by_least_squares(

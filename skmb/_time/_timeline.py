@@ -93,7 +93,7 @@ class Timeline:
     def design_effect(self, errors: np.ndarray) -> float:
         """Return about the most that dependence multiplies a score's variance by.
 
-        That is for a term which is the same within a time, a stretch of it, or a series.
+        That is for a term which is constant within a time, a stretch, or a series.
         """
         errors, effects = errors - errors.mean(axis=1, keepdims=True), [1.0]
         for codes in self.moments, self.blocks(_N_STRETCHES), self.series:

@@ -41,6 +41,21 @@ def test_columns_that_are_constant_within_units_have_only_the_units(classes):
     assert np.mean([*map(len, lists(panel))]) <= 0.5
 
 
+@pytest.mark.parametrize("phi", [0, 0.5])
+def test_a_few_units_keep_their_name_and_no_trait(phi):
+    def panel(rng):
+        units, days = np.divmod(np.arange(10 * 100), 100)
+        X = frame(rng.normal(size=(20, 100))).iloc[days]
+        X.iloc[:, 1:] = rng.normal(size=(10, 19))[units]
+        X = X.assign(x0=rng.normal(size=1000), shop=[f"no. {j}" for j in units])
+        y = 2 * rng.normal(size=10)[units] + series(rng, phi, (10, 100)).ravel()
+        return X, y + 0.3 * X["x0"], {}
+
+    found = lists(panel, 6)
+    assert_finds({"x0", "shop"}, found)
+    assert np.mean([*map(len, found)]) <= 2.5
+
+
 @pytest.mark.parametrize("classes", [False, True])
 @pytest.mark.parametrize("effect", DATE_EFFECTS)
 def test_a_date_that_matters_hides_no_column_and_no_pair(effect, classes):
