@@ -21,8 +21,6 @@ class Study:
     """Codes from 0 up. Rows that share one may depend on each other."""
     time: Timeline | None = None
     """Set if rows depend on each other along it."""
-    serial_effect: float = 1.0
-    """About the most by which that multiplies a variance, once they are filtered."""
     survival: bool = False
     """Whether the target is two columns: if the event was seen, and the time."""
     conditioned: tuple[int, ...] = ()

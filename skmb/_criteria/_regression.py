@@ -91,7 +91,7 @@ class Regression(Criterion):
         self._decisive = math.log(
             10 / len(sample.columns.n_levels) / max(self._n, 1000)
         )
-        self._worth = n_units / self._n / study.design_effect / study.serial_effect
+        self._worth = n_units / self._n / study.design_effect
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         model = self.model(tuple(given))
@@ -131,7 +131,7 @@ class Regression(Criterion):
         """Return the screen's `p_values`, and confirm the best unless it is sure."""
         rough, exact = self._screen.scan(null, candidates), self._confirmed[null.model]
         shares = self._shares.setdefault(given, {**self._shares.get(given[:-1], {})})
-        if rough[1].min() * self._worth < _SURE:
+        if rough[1].min() * self._worth / null.serial_effect < _SURE:
             return rough
 
         def confirmed(places: np.ndarray) -> np.ndarray:
@@ -297,9 +297,13 @@ class Regression(Criterion):
         model = self._refined(self.model(tuple(members)))
         few = len(members) * model.n_outputs <= _FEW and len(model.gram) <= _FEW_TERMS
         estimated = model.for_wald(self._sample) if closely and not few else model
-        _, log_p, _ = tests = _wald_tests(estimated, members, self._worths(members))
+        worth = self._worth
+        if self._sample.target.study.time is not None:
+            worth /= self._null(model).serial_effect
+        worths = np.maximum(self._confirmed_shares(members), worth)
+        _, log_p, _ = tests = _wald_tests(estimated, members, worths)
         # Under a design, Wald's p is only a bound, which would lower a confidence.
-        doubtful = few | (log_p > _CONFIDENT) & (self._worth < 1)
+        doubtful = few | (log_p > _CONFIDENT) & (worth < 1)
         # It also knows nothing of the link, for which a proxy may surely stand in.
         if (sure := np.flatnonzero(log_p < _SURE)).size:
             doubtful[sure[log_p[sure].round(9).argmax()]] = True
@@ -319,12 +323,12 @@ class Regression(Criterion):
             tests[:, places] = np.transpose(found)
             rough[places] = False
 
-    def _worths(self, members: Sequence[int]) -> np.ndarray:
-        """Return the share of each one's evidence that stands under the design."""
+    def _confirmed_shares(self, members: Sequence[int]) -> list[float]:
+        """Return that of each one's screened ln p, as it entered; else 0."""
         shares: dict[int, float] = {}
         for given, own in self._shares.items():
             shares |= own if given == (*members,)[: len(given)] else {}
-        return np.maximum([shares.get(j, 0) for j in members], self._worth)
+        return [shares.get(j, 0) for j in members]
 
     def _refit_without(self, model: Model, group: Sequence[int]) -> np.ndarray:
         """Return the `p_values` of some members as one, given the others."""

@@ -17,7 +17,6 @@ from skmb._stats import gram_schmidt, sums_by_code
 _RIDGE = 0.05
 # The sandwich needs the Hessian anyway, so a last Newton step is free.
 _SLACK = 30
-_N_BLOCKS = 30
 
 
 class Estimates(NamedTuple):
@@ -82,8 +81,8 @@ def _clusters(study: Study) -> np.ndarray | None:
     """Return the groups. In time these are many units, or else stretches of time."""
     if (timeline := study.time) is None:
         return study.groups
-    many = timeline.series.max() >= _N_BLOCKS
-    return timeline.series if many else timeline.blocks(_N_BLOCKS)
+    many = timeline.series.max() >= timeline.stretches.max()
+    return timeline.series if many else timeline.stretches
 
 
 def _sums(model: Model, part: Part) -> tuple[np.ndarray, ...]:

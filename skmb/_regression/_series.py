@@ -47,7 +47,7 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target]:
     timeline = cast(Timeline, part.study.time)
     if isinstance(target.scales[0], Hazard):
         line = Given(polynomials(timeline, 1))
-        return _timed(part, None, len(part.weights)), target._replace(calendar=(line,))
+        return _timed(part, None), target._replace(calendar=(line,))
 
     linear, y = _by_least_squares(target, timeline, part)
     varying = np.flatnonzero(~part.columns.constant).tolist()
@@ -62,19 +62,17 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target]:
         return [each.evaluate(part) for j in some for each in bases[j].terms]
 
     known = [calendar.season, calendar.trend, *terms_of(cycles), leaders]
-    filter, errors = cochrane_orcutt(timeline, y, np.vstack(known))
+    filter = cochrane_orcutt(timeline, y, np.vstack(known))
     whitening = None
     if filter.has_lags and not _follows_rule(y, np.vstack([leaders, timeline.moments])):
         whitening, target = Prewhitening(filter, y), linear
-    # A volatility that lasts is dependence too.
-    effect = timeline.design_effect(np.vstack([errors, np.abs(errors)]))
     rest = _unnamed(calendar, timeline, terms_of(clocks + cycles))
-    return _timed(part, whitening, effect), target._replace(calendar=rest)
+    return _timed(part, whitening), target._replace(calendar=rest)
 
 
-def _timed(part: Part, filter: Prewhitening | None, effect: float) -> Part:
+def _timed(part: Part, filter: Prewhitening | None) -> Part:
     # A unit is a series now, and the variance in time allows for what its rows share.
-    study = replace(part.study, groups=None, serial_effect=effect)
+    study = replace(part.study, groups=None)
     X, y = (replace(each, study=study) for each in (part.columns, part.target))
     return Part(X, y, part.weights, study, part.n_threads, filter)
 

@@ -34,17 +34,15 @@ class Prewhitening:
         return passed
 
 
-def cochrane_orcutt(
-    timeline: Timeline, y: np.ndarray, terms: np.ndarray
-) -> tuple[Filter, np.ndarray]:
-    """Return the filter and the innovations of a regression of `y` on `terms`."""
+def cochrane_orcutt(timeline: Timeline, y: np.ndarray, terms: np.ndarray) -> Filter:
+    """Return the filter of the errors in a regression of `y` on `terms`."""
     errors = project_out(y, orthonormal(terms))
     for _ in range(_MOST_ROUNDS):
         filter = Filter(timeline, errors)
         whitener = row_whitener(x := filter(terms))
-        effects = (innovations := filter(errors)) @ x.T @ whitener.T
+        effects = filter(errors) @ x.T @ whitener.T
         # Innovations have a variance of 1, so this is a χ² of the slopes' next move.
         if np.sum(effects**2) < len(terms):
             break
         errors = errors - effects @ whitener @ terms
-    return filter, innovations
+    return filter

@@ -90,13 +90,18 @@ class Timeline:
         moves[starts[1:]] = pause
         return [across, Grid(moves.cumsum()[self.cells], pause)]
 
+    @cached_property
+    def stretches(self) -> np.ndarray:
+        """`blocks` that are few enough to be about independent of each other."""
+        return self.blocks(_N_STRETCHES)
+
     def design_effect(self, errors: np.ndarray) -> float:
         """Return about the most that dependence multiplies a score's variance by.
 
         That is for a term which is constant within a time, a stretch, or a series.
         """
         errors, effects = errors - errors.mean(axis=1, keepdims=True), [1.0]
-        for codes in self.moments, self.blocks(_N_STRETCHES), self.series:
+        for codes in self.moments, self.stretches, self.series:
             sums = np.array([np.bincount(codes, row) for row in errors])
             effects += [*np.vecdot(sums, sums) / (np.vecdot(errors, errors) + 1e-300)]
         return max(effects)

@@ -144,7 +144,14 @@ class Problem:
 
     def _with_weight_type(self) -> "Problem":
         features = np.flatnonzero(~self.excluded)
-        rows = CountedRows(self.table, features, self.target, self.groups)
+        apart = self.groups
+        # Equal rows at different times are steps of a series, and no copies.
+        if ticks := [axis.ticks for axis in self.axes if axis.position not in features]:
+            keys = pd.DataFrame(
+                dict(enumerate([*ticks, 0 if apart is None else apart]))
+            )
+            apart = keys.groupby([*keys], sort=False, dropna=False).ngroup().to_numpy()
+        rows = CountedRows(self.table, features, self.target, apart)
         weights = self.weights
         found, copies = resolve_weight_type(
             self.weight_type, rows, weights, self._classes()
