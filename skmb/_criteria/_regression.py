@@ -304,9 +304,15 @@ class Regression(Criterion):
         _, log_p, _ = tests = _wald_tests(estimated, members, worths)
         # Under a design, Wald's p is only a bound, which would lower a confidence.
         doubtful = few | (log_p > _CONFIDENT) & (worth < 1)
-        # It also knows nothing of the link, for which a proxy may surely stand in.
-        if (sure := np.flatnonzero(log_p < _SURE)).size:
-            doubtful[sure[log_p[sure].round(9).argmax()]] = True
+        # It also knows nothing of the link, for which a proxy's curves may stand in.
+        ordered = self._sample.columns.ordered
+        bent = (
+            (log_p < _SURE)
+            & ordered[[*members]]
+            & (_shares_of_lines(model, members) < 0.5)
+        )
+        if bent.any():
+            doubtful[np.where(bent, log_p.round(9), -np.inf).argmax()] = True
         rough = np.ones(len(members), bool)
         while True:
             weakest = log_p.round(9).argmax()
@@ -358,6 +364,11 @@ class Regression(Criterion):
         test = tests[:, (tests[1] - np.log(weights)).argmin()]
         test[:2] = reduced.attainable(test[0]), log_tail_of_any(tests[1], weights)
         return test
+
+
+def _shares_of_lines(model: Model, members: Sequence[int]) -> np.ndarray:
+    line, whole = np.array([model.wald(model.places_of({j})) for j in members]).T
+    return line / (whole + 1e-300)
 
 
 def _wald_tests(model: Model, members: Sequence[int], worth: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from skmb._regression._design import Design
 from skmb._regression._members import Member
 from skmb._regression._model import Model
 from skmb._regression._sample import Part, Sample
@@ -62,6 +63,18 @@ def _sums(model: Model, part: Part) -> tuple[float, np.ndarray, np.ndarray]:
     """Return the outcome's squares, and the design's products with it and new terms."""
     likelihood: Any = model.outcome.likelihood(part)
     weighted = likelihood.values * likelihood.weights
-    design, start = model.design(part), len(model.gram)
-    new = design.gram(likelihood.weights, start)
-    return weighted @ likelihood.values, design.times(weighted[None]), new
+    new = model.design(part).gram(likelihood.weights, len(model.gram))
+    # An outcome's products with a term are summed once, for all models that have both.
+    known = part.keep(model.outcome, _no_products)
+    if lacking := [each for each in model.terms if each not in known]:
+        whole = len(lacking) == len(model.terms)
+        design = model.design(part) if whole else Design.fitted(lacking, part)
+        (sums,) = design.times(weighted[None]).tolist()
+        for each in lacking:
+            known[each], sums = sums[: each.size], sums[each.size :]
+    products = [value for each in model.terms for value in known[each]]
+    return weighted @ likelihood.values, np.array([products]), new
+
+
+def _no_products(part: Part) -> dict[Terms, list[float]]:
+    return {}

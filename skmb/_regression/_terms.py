@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -134,13 +135,16 @@ class Product(Terms):
     def __init__(self, first: Terms, second: Terms) -> None:
         self._factors = first, second
         self.features = first.features | second.features
-        self.size = first.size * second.size
+        self.size, self._hash = first.size * second.size, hash(self._factors)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Product) and self._factors == other._factors
 
     def __hash__(self) -> int:
-        return hash(self._factors)
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Product, self._factors  # Hashes differ between processes.
 
     def changed(self, change: Callable[[Terms], Terms]) -> Terms:
         return Product(*(factor.changed(change) for factor in self._factors))

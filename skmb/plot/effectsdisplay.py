@@ -129,7 +129,7 @@ class EffectsDisplay:
         if effects.empty:
             raise ValueError(
                 "The selector has no effects to draw. It has none if no column passed, "
-                'with criterion="table", or along a time axis. See its report().'
+                'with criterion="table". See its report().'
             )
         if output is not None and not (effects["output"] == output).any():
             raise ValueError(

@@ -1,7 +1,7 @@
 """A problem that is ready to be searched, at any eps and as often as wanted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -123,8 +123,8 @@ def prepare(problem: Problem, name: str, alpha: float | str | None) -> Prepared:
         return prepared
     if problem.time is None:
         warn_of_undated(found)
-    problem = replace(problem, time=found)
-    if found.dated.all():
+    problem = problem.along(found)
+    if found.dated.all() and problem.copies is None:
         encoded = problem.in_time(prepared.columns, prepared.target)
     else:
         encoded = problem.encode(n_bins)

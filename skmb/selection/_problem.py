@@ -144,14 +144,7 @@ class Problem:
 
     def _with_weight_type(self) -> "Problem":
         features = np.flatnonzero(~self.excluded)
-        apart = self.groups
-        # Equal rows at different times are steps of a series, and no copies.
-        if ticks := [axis.ticks for axis in self.axes if axis.position not in features]:
-            keys = pd.DataFrame(
-                dict(enumerate([*ticks, 0 if apart is None else apart]))
-            )
-            apart = keys.groupby([*keys], sort=False, dropna=False).ngroup().to_numpy()
-        rows = CountedRows(self.table, features, self.target, apart)
+        rows = CountedRows(self.table, features, self.target, self.groups)
         weights = self.weights
         found, copies = resolve_weight_type(
             self.weight_type, rows, weights, self._classes()
@@ -220,6 +213,14 @@ class Problem:
     def label(self, feature: int) -> Hashable:
         """Return the name of a feature as a candidate: its group's, if it has one."""
         return self.feature_groups.names.get(feature, self.table.label(feature))
+
+    def along(self, axis: Axis) -> "Problem":
+        """Equal rows at different times are then steps of a series, and no copies."""
+        if (copies := self.copies) is not None:
+            keys = np.c_[copies.units, pd.factorize(axis.ticks)[0]]
+            units = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+            copies = Copies(units, copies.ranks)
+        return replace(self, time=axis, copies=copies)
 
     def take_rows(self, rows: np.ndarray) -> "Problem":
         return replace(

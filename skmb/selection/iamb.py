@@ -96,8 +96,8 @@ class IAMB(GrowShrinkSelector):
         Each member's curve or levels given the others, with 95% intervals; see
         :ref:`effects`.
     effect_scale_ : str, dict or None
-        Their unit: "y", "days", "log y", "log odds" or "log hazard". For several
-        targets it is a dict.
+        Their unit: "y", "days", "log y", "log odds", "chance" or "log hazard". For
+        several targets it is a dict.
     confidence_ : ndarray of shape (n_features,)
         The chance that each feature belongs in the blanket. Near copies share it. NaN
         if excluded or adjusted for.

@@ -148,6 +148,6 @@ def test_a_daily_cycle_by_the_minute_takes_little_memory():
 def test_equal_rows_at_different_times_are_no_copies():
     X = frame(series(np.random.default_rng(0), 0.5, (6, 300)).repeat(3, axis=1))
     y = X.pop("x0") + X["x1"]
-    by_index, by_column = (IAMB().fit(each, y) for each in (X, X.reset_index()))
-    assert by_index.weight_type_ == by_column.weight_type_
-    assert by_index.blanket_ == by_column.blanket_ == ["x1"]
+    merged, kept = (IAMB(weight_type=each).fit(X, y) for each in ("auto", "repeats"))
+    assert merged.blanket_ == ["x1"]
+    assert merged.scores_ == pytest.approx(kept.scores_, abs=0.005)
