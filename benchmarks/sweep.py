@@ -29,9 +29,9 @@ MOST_NODES = 80
 
 
 def seconds(fit: Callable[[], object]) -> float:
-    """Return the least of up to three runs, of as many as a quarter second allows."""
+    """Return the least of up to three runs. The first may have to load a kernel."""
     runs: list[float] = []
-    while len(runs) < 3 and sum(runs) < 0.25:
+    while len(runs) < 3 and sum(runs) < (2 if len(runs) < 2 else 0.25):
         start = time.process_time()
         fit()
         runs.append(time.process_time() - start)
@@ -188,7 +188,7 @@ def main() -> None:
     parser.add_argument("--fixed-size", action="store_true", help="add those figures")
     parser.add_argument("--audit", action="store_true", help="check IAMB's report")
     parser.add_argument("--no-scores", action="store_true", help="times alone")
-    parser.add_argument("--seed", type=int, default=6, help="0 to 5 served for tuning")
+    parser.add_argument("--seed", type=int, default=7, help="0 to 6 served for tuning")
     parser.add_argument("--tables", type=int, default=100)
     parser.add_argument("--cap", type=float, default=30, help="seconds for one fit")
     parser.add_argument("--save", help="a CSV file for every fit's figures")

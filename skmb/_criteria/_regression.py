@@ -79,6 +79,7 @@ class Regression(Criterion):
         null = partial(Null.of, sample, interactions=interactions)
         self._null = lru_cache(2 * _FEW)(partial(null, linear=members.linear))
         self._interactions, study = interactions, sample.target.study
+        self._for_wald = lru_cache(1)(lambda model: model.for_wald(sample))
         self._left_out = cache(self._refit_without)
         self._product_weight = component_weights()[PRODUCTS]
         # Groups make a term about four times as costly to confirm.
@@ -176,18 +177,18 @@ class Regression(Criterion):
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
-        """Screen as Wald's test would, and confirm the rivals if that takes no fit."""
+        """Screen as Wald's test would, and confirm the rivals if a refit is quick."""
         model = self.model(tuple(members))
         null, gone = self._null(model), model.places_of({member})
         found = self._screen.scan(null, features, gone)
         found += self._errors(model)[:, features]
-        reduced = self._models.get(tuple(j for j in members if j != member))
+        others = tuple(j for j in members if j != member)
         own, best = features == member, found[1].argsort()[:_FEW]
         best = best[found[1, best] < found[1, own].sum() / 2]
-        if reduced and not own[best].all():
+        if (_is_small(model) or others in self._models) and not own[best].all():
             places = np.append(np.setdiff1d(np.flatnonzero(own), best), best)
             tested = [self._bases[j] for j in features[places].tolist()]
-            exact = confirm(self._sample, self._null(reduced), tested)
+            exact = confirm(self._sample, self._null(self.model(others)), tested)
             # The rest stay as far behind the last of these as the screen saw them.
             found[:2] *= exact[1, -1] / min(found[1, best[-1]], -1e-9)
             found[:, places] = exact
@@ -219,6 +220,7 @@ class Regression(Criterion):
 
     def effects(self, members: Sequence[int]) -> dict[int, Effect]:
         self._full_model.cache_clear()  # They come last, and need the most memory.
+        self._for_wald.cache_clear()
         model = self._refined(self.model(tuple(members)))
         return effects(self._sample, self._members, model, self._target.calendar)
 
@@ -294,26 +296,20 @@ class Regression(Criterion):
 
         Unless `closely`, stop if the weakest is likely to fail.
         """
-        model = self._refined(self.model(tuple(members)))
-        few = len(members) * model.n_outputs <= _FEW and len(model.gram) <= _FEW_TERMS
-        estimated = model.for_wald(self._sample) if closely and not few else model
-        worth = self._worth
+        model, worth = self._refined(self.model(tuple(members))), self._worth
         if self._sample.target.study.time is not None:
             worth /= self._null(model).serial_effect
         worths = np.maximum(self._confirmed_shares(members), worth)
-        _, log_p, _ = tests = _wald_tests(estimated, members, worths)
-        # Under a design, Wald's p is only a bound, which would lower a confidence.
-        doubtful = few | (log_p > _CONFIDENT) & (worth < 1)
-        # It also knows nothing of the link, for which a proxy's curves may stand in.
-        ordered = self._sample.columns.ordered
-        bent = (
-            (log_p < _SURE)
-            & ordered[[*members]]
-            & (_shares_of_lines(model, members) < 0.5)
-        )
-        if bent.any():
-            doubtful[np.where(bent, log_p.round(9), -np.inf).argmax()] = True
-        rough = np.ones(len(members), bool)
+        tests, straight = _wald_tests(self._for_wald(model), members, worths)
+        log_p, rough = tests[1], np.ones(len(members), bool)
+        # Wald's test knows no link, for which a proxy's curves may stand in.
+        bent = (log_p < _SURE) & ~straight & self._sample.columns.ordered[[*members]]
+        if _is_small(model):
+            doubtful = bent | (log_p > _SURE)
+        else:
+            doubtful = bent & (log_p == log_p.max(initial=-np.inf, where=bent))
+            # Under a design, Wald's p is only a bound, which would lower a confidence.
+            doubtful |= (log_p > _CONFIDENT) & (worth < 1)
         while True:
             weakest = log_p.round(9).argmax()
             if rough[weakest] and log_p[weakest] > _SURE:
@@ -326,8 +322,7 @@ class Regression(Criterion):
                 return tests
             groups = [(members[i],) for i in places]
             found = self._sample.each(partial(self._left_out, model), groups)
-            tests[:, places] = np.transpose(found)
-            rough[places] = False
+            tests[:, places], rough[places] = np.transpose(found), False
 
     def _confirmed_shares(self, members: Sequence[int]) -> list[float]:
         """Return that of each one's screened ln p, as it entered; else 0."""
@@ -366,24 +361,31 @@ class Regression(Criterion):
         return test
 
 
-def _shares_of_lines(model: Model, members: Sequence[int]) -> np.ndarray:
-    line, whole = np.array([model.wald(model.places_of({j})) for j in members]).T
-    return line / (whole + 1e-300)
+def _is_small(model: Model) -> bool:
+    """Whether it is quick to fit again without each member."""
+    n_members = len(model.factors) * model.n_outputs
+    return n_members <= _FEW and len(model.gram) <= _FEW_TERMS
 
 
-def _wald_tests(model: Model, members: Sequence[int], worth: np.ndarray) -> np.ndarray:
-    """Test each member's line and all its terms, in each outcome."""
+def _wald_tests(
+    model: Model, members: Sequence[int], worth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Test each member's line and all its terms, in each outcome.
+
+    A mask follows of those whose line holds most of what they say of the first.
+    """
     places = [model.places_of({member}) for member in members]
     dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
     deviances, log_p, weights = [], [], []
     for each in model.tested:
         both = np.array([each.wald(own) for own in places]).T
-        deviances.append(both[1])
+        deviances.append(both)
         log_p.append(log_tail(both * worth * max(1 - len(each.gram) / each.n, 0), dof))
         line = (component_weights() if each is model else other_weights())[LINE]
         weights += [each.outcome.weight * line, each.outcome.weight * (1 - line)]
     joined = log_tail_of_any(np.concatenate(log_p), np.array(weights)[:, None])
-    return np.array([np.max(deviances, axis=0), joined, dof[1]])
+    (line, whole), most = deviances[0], np.max(deviances, axis=0)[1]
+    return np.array([most, joined, dof[1]]), 2 * line > whole
 
 
 def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:

@@ -16,7 +16,7 @@ from skmb._regression._sample import Sample
 from skmb._regression._targets import Target
 
 # Later rounds each cost as much, and move the bits little.
-_N_ROUNDS = 3
+_N_ROUNDS = 2
 
 
 def full_model(

@@ -179,8 +179,8 @@ def _scores(
     of_products = np.empty((2, len(first), len(factors), q))
     for j, factor in enumerate(factors):
         second = part.filtered(factor.evaluate(part))
-        of_products[0, :, j] = row_products(first, second * residuals)
-        of_products[1, :, j] = row_products(squares, second * second * spreads)
+        of_products[0, :, j] = row_products(second * residuals, first).T
+        of_products[1, :, j] = row_products(second * second * spreads, squares).T
     totals = np.array([residuals**2 @ (1 / part.repeats), spreads.sum(axis=1)])
     of_design = np.empty(0)
     if leading:
