@@ -44,6 +44,8 @@ _FEW_TERMS = 100
 _SURE = -50
 # Below this one, a member's confidence is as good as 1.
 _CONFIDENT = -17
+# A rival with this share of a member's screened ln p is worth confirming.
+_CLOSE = 0.7
 # A stand-in has at least this correlation with its member.
 _RELATED = 0.15
 # Above this ln p a score's estimate of the bits stands. A refit would pick up noise.
@@ -184,7 +186,7 @@ class Regression(Criterion):
         found += self._errors(model)[:, features]
         others = tuple(j for j in members if j != member)
         own, best = features == member, found[1].argsort()[:_FEW]
-        best = best[found[1, best] < found[1, own].sum() / 2]
+        best = best[found[1, best] < _CLOSE * found[1, own].sum()]
         if (_is_small(model) or others in self._models) and not own[best].all():
             places = np.append(np.setdiff1d(np.flatnonzero(own), best), best)
             tested = [self._bases[j] for j in features[places].tolist()]
@@ -194,10 +196,10 @@ class Regression(Criterion):
             found[:, places] = exact
         deviances, log_p = found[0].clip(0), found[1].clip(max=0)
         shares = self._screen.overlap(model, features, self._members[member].first)
-        if len(products := np.setdiff1d(gone, model.places_of({member}, alone=True))):
+        if len(alone := model.places_of({member}, alone=True)) < len(gone):
             # A rival takes over the member's products as far as it has its line.
             size = sum(each.size for each in self._members[member].first)
-            taken = model.wald(products)[1] * shares / size
+            taken = model.wald(np.setdiff1d(gone, alone))[1] * shares / size
             deviances, log_p = deviances + taken, log_p - taken / 2
         # Only the screen's errors could make an unrelated column seem a rival.
         log_p[(shares < _RELATED**2) & ~own] = 0
@@ -219,9 +221,11 @@ class Regression(Criterion):
         return self._bits(*self._screen.scan(self._null(model), features, gone))
 
     def effects(self, members: Sequence[int]) -> dict[int, Effect]:
-        self._full_model.cache_clear()  # They come last, and need the most memory.
-        self._for_wald.cache_clear()
         model = self._refined(self.model(tuple(members)))
+        # They come last, and have terms of their own.
+        self._full_model.cache_clear()
+        self._for_wald.cache_clear()
+        self._sample.forget()
         return effects(self._sample, self._members, model, self._target.calendar)
 
     def best_pair(

@@ -30,11 +30,17 @@ class Store:
     def lacking(self, terms: Sequence[Terms]) -> list[Terms]:
         return [each for each in dict.fromkeys(terms) if each not in self._places]
 
+    def make_room(self, count: int) -> None:
+        """Growing may copy all rows, so it leaves room for a few more."""
+        shape = (self._size + count) * 9 // 8, self._rows.shape[1]
+        if not self._size:
+            self._rows = np.empty(shape, self._rows.dtype)
+        elif self._size + count > len(self._rows):
+            self._rows.resize(shape, refcheck=False)
+
     def add(self, terms: Terms, rows: np.ndarray) -> None:
-        own = range(self._size, self._size + terms.size)
-        if own.stop > len(self._rows):
-            # Growing may copy all rows, so it makes room for a few more.
-            self._rows.resize((own.stop * 9 // 8, self._rows.shape[1]), refcheck=False)
+        if (own := range(self._size, self._size + terms.size)).stop > len(self._rows):
+            self.make_room(terms.size)
         self._rows[own.start : own.stop] = rows
         self._places[terms], self._size = own, own.stop
 
@@ -81,7 +87,9 @@ class Design:
             self._store = part.keep_latest("store", None, empty)
         else:
             self._store = Store(len(part.weights))
-        for each in self._store.lacking(spelled):
+        if lacking := self._store.lacking(spelled):
+            self._store.make_room(sum(each.size for each in lacking))
+        for each in lacking:
             self._store.add(each, each.evaluate(part))
         self._spelled = np.array(positions, np.intp)
         self._places = self._store.places(spelled)
@@ -140,7 +148,8 @@ class Design:
             # The matrix is symmetric, so only its lower half takes the rows.
             self._fill(products, self, weights, start)
             own = products[:, start:]
-            np.copyto(own, own.T.copy(), where=~np.tri(len(own), dtype=bool))
+            for i in range(1, len(own)):
+                own[:i, i] = own[i, :i]
         return products
 
     def products(

@@ -31,7 +31,8 @@ def full_model(
     start = near.only({*given, *firsts}).replace(factors={}, outcome=target.scales[0])
     model = entered(sample, members, start, sorted(features))
     # The strongest become the modifiers of products of three.
-    order = sorted(model.factors, key=lambda j: -round(model.lost_with({j})[0], 3))
+    strengths = {j: np.sum(model.effects(model.places_of({j})) ** 2) for j in features}
+    order = sorted(model.factors, key=lambda j: -round(strengths[j], 3))
     model = model.replace(factors={j: model.factors[j] for j in order})
     every = filter(None, model.factors.values())
     modifiers = tuple(dict.fromkeys([*modifiers_of(model), *every]))

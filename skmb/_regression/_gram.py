@@ -1,5 +1,6 @@
 """The Gram matrix of a design, and the least squares algebra that needs no rows."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Gram:
     def __reduce__(self) -> tuple[Any, ...]:
         return Gram, (self.products, self.whitener)
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return int(np.count_nonzero(self.whitener.diagonal()))
 

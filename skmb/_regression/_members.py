@@ -67,7 +67,12 @@ class Members:
 
     def add_up_to(self, feature: int, given: Sequence[int]) -> bool:
         """Whether a feature's values are a weighted sum of those of several `given`."""
-        if self.linear or len(given) < 2 or not (own := self._number(feature)):
+        ordered = self._sample.columns.ordered
+        if (
+            self.linear
+            or ordered[[*given]].sum() < 2
+            or not (own := self._number(feature))
+        ):
             return False
         terms = Intercept(), *filter(None, map(self._number, given)), own
         # A search asks about the same members, and then one more.

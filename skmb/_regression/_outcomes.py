@@ -138,17 +138,16 @@ class Level(Outcome):
     """What each of `values` counts as."""
 
     def rows(self, part: Part) -> np.ndarray:
-        def place() -> tuple[np.ndarray, np.ndarray]:
-            y, steps = part.target.values(self.column), np.arange(len(self.values))
-            shares, below = np.modf(np.interp(y, self.values, steps))
-            return below.astype(np.intp), shares
-
         # The search among the values is most of the work, and all scales share it.
-        below, shares = part.keep_latest(
-            "y", (self.column, self.values.tobytes()), place
-        )
+        key = self.column, self.values.tobytes()
+        below, shares = part.keep_latest("y", key, lambda: self._places(part))
         rises = np.diff(self.scores, append=0)
         return self.scores[below] + shares * rises[below]
+
+    def _places(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
+        y, steps = part.target.values(self.column), np.arange(len(self.values))
+        shares, below = np.modf(np.interp(y, self.values, steps))
+        return below.astype(np.intp), shares
 
     def _read(self, part: Part) -> Likelihood:
         return _gaussian(self.rows(part), part)

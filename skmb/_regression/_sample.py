@@ -134,6 +134,10 @@ class Sample(Protocol):
         """Map `function` over `items`. The calls may share the cost of their totals."""
         return [function(item) for item in items]
 
+    def forget(self) -> None:
+        """Free the rows of all terms and models. They are made again if wanted."""
+        return None
+
     def hold(self, features: Iterable[int]) -> None:
         """Give parts the values of these features, and not only their codes."""
         return None
@@ -162,6 +166,10 @@ class InMemory(Sample):
 
     def some(self, function: Callable[..., Kept], *arguments: Any) -> Kept:
         return function(*arguments, self._part)
+
+    def forget(self) -> None:
+        for part in self._part, *self._part.pieces:
+            part._latest.clear()
 
 
 @singledispatch

@@ -67,8 +67,8 @@ def p_values(null: Null, found: Scores, n_candidates: int) -> np.ndarray:
     # Bonferroni's rule, with the weights of the tests that exist scaled to a sum of 1.
     joined = np.minimum(log_p[best] + np.log(totals + 1e-300), 0)
     # Bits measure the effect, and so take none of the caution of a study design.
-    excess = np.ones(n_candidates)
-    excess[found.owners[::-1]] = np.broadcast_to(found.excess, len(z))[::-1]
+    excess, of_terms = np.ones(n_candidates), np.zeros(len(z)) + found.excess
+    excess[found.owners[::-1]] = of_terms[::-1]
     return np.array([null.n * nats[best] * excess, joined, tests[1][best] * q * excess])
 
 

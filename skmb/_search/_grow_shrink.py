@@ -10,8 +10,9 @@ import numpy as np
 from skmb._search._protocol import Criterion, Evidence, Pair
 from skmb._search._rules import Rules, first_best, ties
 
-# A candidate that fails with a lower ln p may yet open the way for another.
-_NEAR = math.log(0.1)
+# A candidate that fails with an ln p below the first may open the way for another, if
+# alone its ln p was below the second.
+_NEAR, _CLEAR = math.log(0.1), -30
 
 
 class Step(NamedTuple):
@@ -91,9 +92,9 @@ def _leads_on(
     given, free = [*members, *rules.groups.of(best)], without(pool, [*rules.include])
     others = without(pool, given)
     others = others[_has_room(rules, given, rules.groups.sizes(others))]
-    # Only what passed at the start can have been hidden.
+    # Only what said much at the start can have been hidden.
     alone = criterion.scan(free, rules.include)
-    if not len(others) or not rules.admits(alone)[free.searchsorted(best)]:
+    if not len(others) or alone.log_p[free.searchsorted(best)] > _CLEAR:
         return False
     return bool(rules.for_members(given, 1).admits(criterion.scan(others, given)).any())
 
