@@ -89,7 +89,8 @@ def _curve(sample: Sample, members: Members, feature: int, n_knots: int) -> Curv
     columns, typical = sample.columns, members.typical(feature)
     if not columns.ordered[feature]:
         return Curve.of_labels(feature, typical)
-    return Curve.of_numbers(feature, typical, columns.point_masses[feature], n_knots)
+    masses = columns.point_masses[feature]
+    return Curve.of_numbers(feature, typical, masses, n_knots, sample.is_filtered)
 
 
 def _log_p(effects: np.ndarray, covariance: np.ndarray) -> float:

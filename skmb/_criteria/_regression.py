@@ -44,8 +44,8 @@ _FEW_TERMS = 100
 _SURE = -50
 # Below this one, a member's confidence is as good as 1.
 _CONFIDENT = -17
-# A rival with this share of a member's screened ln p is worth confirming.
-_CLOSE = 0.7
+# A rival is confirmed if it has this share of a member's ln p, but for so much.
+_CLOSE, _LUCK = 0.8, 4
 # A stand-in has at least this correlation with its member.
 _RELATED = 0.15
 # Above this ln p a score's estimate of the bits stands. A refit would pick up noise.
@@ -55,7 +55,10 @@ _PROMISING = math.log(0.01)
 
 
 class Regression(Criterion):
-    """A criterion. Of the scales on which the `target` comes, it uses the best."""
+    """A criterion. Of the scales on which the `target` comes, it uses the best.
+
+    Candidates are tested through `bases`. In time these differ from the members' own.
+    """
 
     def __init__(
         self,
@@ -90,11 +93,10 @@ class Regression(Criterion):
         )
         # The share of the rows' evidence that surely stands under the study's design.
         n_units = self._n if study.groups is None else study.groups.max() + 1
-        # With a lower ln p, the best of all columns passes at any usual level.
-        self._decisive = math.log(
-            10 / len(sample.columns.n_levels) / max(self._n, 1000)
-        )
         self._worth = n_units / self._n / study.design_effect
+        # With a lower ln p, the best of all columns passes even at an fdr of .01.
+        n_tests = len(sample.columns.n_levels) * max(self._n / 1000, 1)
+        self._decisive = math.log(0.01 / n_tests)
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
         model = self.model(tuple(given))
@@ -179,31 +181,42 @@ class Regression(Criterion):
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
-        """Screen as Wald's test would, and confirm the rivals if a refit is quick."""
-        model = self.model(tuple(members))
-        null, gone = self._null(model), model.places_of({member})
-        found = self._screen.scan(null, features, gone)
-        found += self._errors(model)[:, features]
-        others = tuple(j for j in members if j != member)
-        own, best = features == member, found[1].argsort()[:_FEW]
-        best = best[found[1, best] < _CLOSE * found[1, own].sum()]
-        if (_is_small(model) or others in self._models) and not own[best].all():
+        """Screen as Wald's test would, and confirm the rivals that come close."""
+        model, own = self.model(tuple(members)), features == member
+        found = self._screened_in_place(model, member, features)
+        others, log_p = tuple(j for j in members if j != member), found[1, own].sum()
+        if others in self._models and log_p < 0:
+            # A screen that overrates the member overrates its rivals as much.
+            refitted = self._left_out(self._refined(model), (member,))[1]
+            found[:2] *= min(refitted / log_p, 1)
+            log_p = found[1, own].sum()
+        best = found[1].argsort()[:_FEW]
+        best = best[found[1, best] < min(_CLOSE * log_p + _LUCK, _WEIGHED)]
+        if (_is_small(model) or log_p > _SURE) and not own[best].all():
             places = np.append(np.setdiff1d(np.flatnonzero(own), best), best)
             tested = [self._bases[j] for j in features[places].tolist()]
             exact = confirm(self._sample, self._null(self.model(others)), tested)
-            # The rest stay as far behind the last of these as the screen saw them.
-            found[:2] *= exact[1, -1] / min(found[1, best[-1]], -1e-9)
+            # The rest stay at least as far behind the last of these as screened.
+            found[:2] *= min(exact[1, -1] / found[1, best[-1]], 1)
             found[:, places] = exact
+        return self._bits(*found)
+
+    def _screened_in_place(
+        self, model: Model, member: int, features: np.ndarray
+    ) -> np.ndarray:
+        gone, alone = (model.places_of({member}, each) for each in (False, True))
+        found = self._screen.scan(self._null(model), features, gone)
+        found += self._errors(model)[:, features]
         deviances, log_p = found[0].clip(0), found[1].clip(max=0)
         shares = self._screen.overlap(model, features, self._members[member].first)
-        if len(alone := model.places_of({member}, alone=True)) < len(gone):
+        if len(alone) < len(gone):
             # A rival takes over the member's products as far as it has its line.
             size = sum(each.size for each in self._members[member].first)
             taken = model.wald(np.setdiff1d(gone, alone))[1] * shares / size
             deviances, log_p = deviances + taken, log_p - taken / 2
         # Only the screen's errors could make an unrelated column seem a rival.
-        log_p[(shares < _RELATED**2) & ~own] = 0
-        return self._bits(deviances, log_p, found[2].clip(0))
+        log_p[(shares < _RELATED**2) & (features != member)] = 0
+        return np.array([deviances, log_p, found[2].clip(0)])
 
     def _errors_of_screen(self, model: Model) -> np.ndarray:
         """Return what confirming changed of each feature's deviance and ln p."""
@@ -217,12 +230,16 @@ class Regression(Criterion):
         self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
     ) -> Evidence:
         model = self.model(tuple(members))
+        if model.nearly_separates(self.model(())):
+            return self._bits(
+                *self._screen.scan(self._null(self.model((*some,))), features)
+            )
         gone = model.places_of({*members} - {*some})
         return self._bits(*self._screen.scan(self._null(model), features, gone))
 
     def effects(self, members: Sequence[int]) -> dict[int, Effect]:
         model = self._refined(self.model(tuple(members)))
-        # They come last, and have terms of their own.
+        # The effects have terms of their own, so these make room for them.
         self._full_model.cache_clear()
         self._for_wald.cache_clear()
         self._sample.forget()
@@ -314,6 +331,8 @@ class Regression(Criterion):
             doubtful = bent & (log_p == log_p.max(initial=-np.inf, where=bent))
             # Under a design, Wald's p is only a bound, which would lower a confidence.
             doubtful |= (log_p > _CONFIDENT) & (worth < 1)
+        # Several outputs have only their mean curvature, which overrates a strong one.
+        doubtful |= (model.n_outputs > 1) & (tests[0] > model.loss)
         while True:
             weakest = log_p.round(9).argmax()
             if rough[weakest] and log_p[weakest] > _SURE:
@@ -329,7 +348,7 @@ class Regression(Criterion):
             tests[:, places], rough[places] = np.transpose(found), False
 
     def _confirmed_shares(self, members: Sequence[int]) -> list[float]:
-        """Return that of each one's screened ln p, as it entered; else 0."""
+        """Return the share of each one's screened ln p that stood at entry, or 0."""
         shares: dict[int, float] = {}
         for given, own in self._shares.items():
             shares |= own if given == (*members,)[: len(given)] else {}

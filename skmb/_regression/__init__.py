@@ -3,8 +3,9 @@
 The modules follow docs/method.rst from top to bottom: `_targets` lists the outcomes,
 `_bases` and `_members` make the terms, `_model` and `_refine` fit them, `_null` and
 `_groups` give the variance, and `_statistic` the p-value, for the scores of `_confirm`
-or `_screen`. All see rows only through `Sample.total`, and so run in memory and on
-partitions alike. Along a time axis, `_series` gives y its calendar and its filter.
+or `_screen`. `_gains` gives the bits. All see rows only through `Sample.total`, and so
+run in memory and on partitions alike. Along a time axis, `_series` gives y its calendar
+and its filter, and `_serial` the variance.
 """
 
 from skmb._regression._bases import (

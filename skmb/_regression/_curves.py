@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from skmb._columns import Typical
-from skmb._regression._terms import Cells, Tabulated, pooled_cells
+from skmb._regression._terms import Cells, Interpolated, Tabulated, Terms, pooled_cells
 from skmb._stats import common_levels
 
 # Knots lie at even normal scores out to this one, which is the middle of the last bin.
@@ -18,7 +18,7 @@ _FEW_LEVELS = 12
 class Curve(NamedTuple):
     """A member's effect at some of its `codes`, of which one is the reference."""
 
-    terms: Tabulated
+    terms: Terms
     to_codes: np.ndarray
     """Turns their slopes into the effect at each of `codes`."""
     codes: np.ndarray
@@ -42,9 +42,17 @@ class Curve(NamedTuple):
 
     @classmethod
     def of_numbers(
-        cls, feature: int, typical: Typical, point_masses: int, n_knots: int
+        cls,
+        feature: int,
+        typical: Typical,
+        point_masses: int,
+        n_knots: int,
+        exact: bool,
     ) -> "Curve":
-        """A broken line. Missing values, and a point mass at an end, stand apart."""
+        """A broken line. Missing values, and a point mass at an end, stand apart.
+
+        It goes by bins unless `exact`: a slow series moves by less than a bin.
+        """
         sizes, means, nearest, _ = typical
         levels = np.arange(len(sizes))
         is_mass = np.int64(point_masses) >> levels.clip(max=63) & 1 == 1
@@ -81,7 +89,11 @@ class Curve(NamedTuple):
         to_codes = 1.0 * np.where(
             is_missing[:, None] | is_missing[own], order == own, to_codes
         )
-        terms = Tabulated(Cells(feature), to_codes.T @ table)
+        binned = Tabulated(Cells(feature), to_codes.T @ table)
+        terms: Terms = binned
+        if exact and 1 < len(knots) < len(along):
+            at_knots = to_codes.T[:, codes.searchsorted(knots)]
+            terms = Interpolated(binned, at_knots, nearest[knots], is_mass | ~there)
         return cls(terms, to_codes, codes, table @ sizes, nearest[codes])
 
 

@@ -30,7 +30,7 @@ class Estimates(NamedTuple):
     """Of an intercept and the terms."""
 
     def variance(self, places: np.ndarray) -> float:
-        """Return that of some terms' effect over the rows."""
+        """Return the variance over the rows of some terms' effect."""
         slopes, products, own = self.slopes[places], self.gram.products, places + 1
         n = products[0, 0]
         mean = products[0, own] @ slopes / n

@@ -38,7 +38,7 @@ class Link(Terms):
         return part.keep_latest("link", self, spline)
 
     def products(self, sample: Sample) -> np.ndarray:
-        """Return those with the design. All candidates of a model share them."""
+        """Return its products with the design, which all candidates share."""
         if self._products is None:
             self._products = sample.total(_products, self._models[0], self)
         return self._products

@@ -134,6 +134,10 @@ class Model(ABC):
         """Mark the `wald` deviances that are too large to be near a refit's."""
         return np.zeros(len(deviances), bool)
 
+    def nearly_separates(self, empty: "Model") -> bool:
+        """Whether its curvatures say little of those of a model with fewer members."""
+        return False
+
     @property
     def is_exact(self) -> bool:
         """Whether the residuals are mere rounding."""

@@ -81,6 +81,9 @@ class Penalized(Model):
         # Several outputs have only their mean curvature, which does for weak members.
         return deviances > _STRONG * 2 * self.loss / self.n_outputs**2
 
+    def nearly_separates(self, empty: Model) -> bool:
+        return bool(np.sum(self.curvatures) < np.sum(empty.curvatures) / 2)
+
     def attainable(self, deviances: np.ndarray) -> np.ndarray:
         # A score knows no bound, but a refit can gain no more than is left.
         left = 2 * abs(self.loss) + 1e-9

@@ -189,6 +189,6 @@ def _scores(
         of_design = np.concatenate([of_leading, design.times(residuals)])
     of_terms = np.concatenate(of_blocks, axis=1)
     if part.filter and blocks:
-        gains = [part.keep(block, block.filtered_variance) for block in blocks]
-        of_terms[1] *= np.repeat(gains, [block.size for block in blocks])[:, None]
+        variances = [part.keep(block, block.filtered_variance) for block in blocks]
+        of_terms[1] *= np.repeat(variances, [block.size for block in blocks])[:, None]
     return totals, of_terms, of_products, of_design

@@ -96,6 +96,11 @@ class Part:
     def values(self, feature: int) -> np.ndarray:
         return self.keep_latest("values", feature, lambda: self.columns.values(feature))
 
+    def unbroken(self, feature: int) -> np.ndarray:
+        """Return the `values`, bridged in time: a filter would see a gap as a jump."""
+        values, timeline = self.values(feature), self.study.time
+        return values if timeline is None else timeline.bridged(values)
+
     def keep(self, owner: Any, make: Callable[["Part"], Kept]) -> Kept:
         """Return ``make(self)``, which is made once while `owner` lives."""
         kept = self._kept.setdefault(owner, {})

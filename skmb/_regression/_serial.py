@@ -77,6 +77,6 @@ def _is_trait(feature: int, part: Part) -> bool:
     series, codes = cast(Timeline, part.study.time).series, part.columns.codes(feature)
     if not series.any() or not is_function_of(series, codes):
         return False
-    return bool((part.values(feature) % 1 > 0).any()) or not is_function_of(
-        codes, series
-    )
+    # Fractions measure something, even if no two units share one.
+    fractions = np.modf(part.values(feature))[0]
+    return bool(np.nan_to_num(fractions).any()) or not is_function_of(codes, series)

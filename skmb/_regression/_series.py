@@ -29,7 +29,7 @@ from skmb._time import (
 _N_LEADING, _ROWS_A_LEADER = 4, 40
 # Each class is an outcome of its own.
 _MOST_CLASSES = 8
-# A column whose first so many values nearly all differ is no cycle.
+# So many first rows show whether a column may be a clock or a cycle, and y a rule.
 _FIRST_ROWS = 5000
 
 

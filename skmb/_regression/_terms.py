@@ -108,6 +108,37 @@ class Tabulated(Terms):
         return float(part.filtered(total).var() / self.size)
 
 
+class Interpolated(Terms):
+    """Tabulated terms, as a broken line in the values, with `heights` at `knots`."""
+
+    def __init__(
+        self,
+        terms: Tabulated,
+        heights: np.ndarray,
+        knots: np.ndarray,
+        apart: np.ndarray,
+    ) -> None:
+        """The codes that stand `apart` keep their own rows of the table."""
+        self._terms, self._heights = terms, heights
+        self._knots, self._apart = knots, apart
+        self.features, self.size = terms.features, terms.size
+
+    def evaluate(self, part: Part) -> np.ndarray:
+        table, knots, cells = self._terms.table, self._knots, self._terms.cells
+        values, codes = part.unbroken(cells.feature), cells.codes(part)
+        rows = table.take(codes, axis=1)
+        # A missing value that was bridged adds its place on the line to its own term.
+        missing = np.isnan(part.values(cells.feature))
+        on_line = np.isfinite(values) & (missing | ~self._apart[codes])
+        piece = np.clip(knots.searchsorted(values[on_line]) - 1, 0, len(knots) - 2)
+        share = (values[on_line] - knots[piece]) / np.diff(knots)[piece]
+        low, high = self._heights[:, piece], self._heights[:, piece + 1]
+        rows[:, on_line] = (
+            rows[:, on_line] * missing[on_line] + low + share * (high - low)
+        )
+        return rows
+
+
 class Values(Terms):
     """A feature's standardized values within `limits`, and 0 where it is missing."""
 
@@ -122,7 +153,7 @@ class Values(Terms):
         self._mean, self._deviation, self._limits = mean, deviation, limits
 
     def evaluate(self, part: Part) -> np.ndarray:
-        values = part.values(self.feature).clip(*self._limits)
+        values = part.unbroken(self.feature).clip(*self._limits)
         # Divided first, a difference cannot overflow.
         values = values / self._deviation - self._mean / self._deviation
         values[np.isnan(values)] = 0

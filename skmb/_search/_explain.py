@@ -1,6 +1,6 @@
 """Say why each feature is in a blanket or not, and which could stand in for which."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -40,17 +40,19 @@ def explain(
     rules: Rules,
     n_features: int,
     steps: Sequence[Step] = (),
+    refuted: Container[tuple[int, int]] = (),
 ) -> Explanation:
     """Explain `members`, found among `pool` by `steps` if it was grown.
 
     Other features are taken to be constant. With a `Remembering` criterion, most of
-    the questions asked here were answered during the search.
+    the questions asked here were answered during the search. Of a `refuted` pair, the
+    second is known to be no likelier than the first, which is a member.
     """
     scan = partial(_scan_all, criterion, pool, n_features)
     evidence, alone = weigh(criterion, pool, members, n_features), scan([])
     dropped = without(pool, members)
-    # A scan of several only estimates their bits. So those that pass go alone, as do
-    # the best that a bound kept out. Each takes a fit of all members.
+    # A scan of several only estimates their bits. So the best few go alone, if they
+    # pass or a bound kept them out. Each takes a fit of all members.
     bounded = len(members) >= rules.max_features
     close = dropped[rules.significant(evidence.take(dropped)) | bounded]
     for j in strongest_first(close, -evidence.log_p[close])[:_MOST_WEIGHED]:
@@ -71,6 +73,12 @@ def explain(
         if len(features) > 1:
             found = criterion.in_place_of(member, np.sort(features), members)
             found = found.take(features.argsort().argsort())
+        if refuted:
+            beaten = [(member, j) in refuted for j in features.tolist()]
+            log_p = np.where(
+                beaten, np.maximum(found.log_p, found.log_p[0]), found.log_p
+            )
+            found = Evidence(found.bits, log_p)
         in_place[member] = features, found
 
     confidence, equivalents = _confidence(evidence, candidates, in_place, rules, steps)
@@ -130,13 +138,16 @@ def _confidence(
     held_back = rules.significant(outside)
     absent[candidates] -= chances_to_join(prior.posterior(outside), held_back)
     equivalents: dict[int, list[int]] = {}
+    filling = np.zeros(len(log_p))
     for member, (features, tests) in in_place.items():
         own, beside = evidence.take([member]), evidence.take(features)
         shares = shares_of_slot(prior, own, tests, beside)
-        absent[features] *= 1 - shares
+        # A column fills one slot at most.
+        filling[features] = np.maximum(filling[features], shares)
         others = rules.groups.whole(features[stand_ins(shares, tests)])
         if others and member not in rules.include:
             equivalents |= dict.fromkeys(rules.groups.of(member), others)
+    absent *= 1 - filling
     for feature, group in rules.groups.columns.items():
         absent[feature] = absent[group[0]]
     return 1 - absent, equivalents

@@ -10,9 +10,10 @@ import numpy as np
 from skmb._search._protocol import Criterion, Evidence, Pair
 from skmb._search._rules import Rules, first_best, ties
 
-# A candidate that fails with an ln p below the first may open the way for another, if
-# alone its ln p was below the second.
-_NEAR, _CLEAR = math.log(0.1), -30
+# A candidate that fails may open the way for another, if its ln p is below this.
+_NEAR = math.log(0.1)
+# Proxies can have hidden only a column whose ln p was below this at the start.
+_CLEAR = -30
 
 
 class Step(NamedTuple):
@@ -92,9 +93,9 @@ def _leads_on(
     given, free = [*members, *rules.groups.of(best)], without(pool, [*rules.include])
     others = without(pool, given)
     others = others[_has_room(rules, given, rules.groups.sizes(others))]
-    # Only what said much at the start can have been hidden.
-    alone = criterion.scan(free, rules.include)
-    if not len(others) or alone.log_p[free.searchsorted(best)] > _CLEAR:
+    if not len(others):
+        return False
+    if criterion.scan(free, rules.include).log_p[free.searchsorted(best)] > _CLEAR:
         return False
     return bool(rules.for_members(given, 1).admits(criterion.scan(others, given)).any())
 

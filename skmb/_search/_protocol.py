@@ -54,7 +54,10 @@ class Criterion(Protocol):
     """
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
-        """Weigh each candidate, in ascending order, given the same other features."""
+        """Weigh each candidate, in ascending order, given the same other features.
+
+        The bits of several may be estimates. One alone gets those of a member.
+        """
 
     def leave_one_out(self, members: Sequence[int]) -> Evidence:
         """Weigh each member given the other members."""

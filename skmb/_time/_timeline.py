@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import fft, sparse
 
 # Uneven times are put on a grid of at most about this many steps for each.
@@ -109,6 +110,21 @@ class Timeline:
     def before(self, lag: int | np.ndarray) -> np.ndarray:
         """Return the cell that is `lag` before each, or else its series' first."""
         return np.arange(len(self.ages)) - np.minimum(lag, self.ages)
+
+    def bridged(self, values: np.ndarray) -> np.ndarray:
+        """Fill each NaN with the last value of its series, or else with the next."""
+        if not np.isnan(values).any():
+            return values
+        order = self.cells.argsort(kind="stable")
+        ordered, series = pd.Series(values[order], order), self.series[order]
+        return (
+            ordered.groupby(series)
+            .ffill()
+            .groupby(series)
+            .bfill()
+            .sort_index()
+            .to_numpy()
+        )
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """Return those of each cell."""

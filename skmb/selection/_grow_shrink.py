@@ -44,6 +44,8 @@ GROW_SHRINK_CONSTRAINTS: dict[str, Any] = {
 _SEARCHED, _SEARCHED_CELLS = (3, 6), 20_000
 # For the same reason, scores are given what fills up only if it is no more than this.
 _MOST_FILLERS_GIVEN = 8
+# A swap changes the other members' tests, so there are up to so many rounds of them.
+_N_SWAPS = 2
 
 
 class GrowShrinkSelector(TraceMixin, BaseSelector):
@@ -84,14 +86,16 @@ class GrowShrinkSelector(TraceMixin, BaseSelector):
         steps = follow(running, self, context, prepared.problem, rules)
         width = prepared.problem.table.shape[1]
 
-        def explained() -> Explanation:
-            held = rules.for_members(passed)
-            return explain(criterion, pool, passed, held, width, steps)
-
-        found = explained()
-        if swaps := [*swap(criterion, found, passed, rules)]:
-            steps += follow(swaps, self, context, prepared.problem, rules)
-            found = explained()
+        refuted: set[tuple[int, int]] = set()
+        for n_left in range(_N_SWAPS, -1, -1):
+            held, n_refuted = rules.for_members(passed), len(refuted)
+            found = explain(criterion, pool, passed, held, width, steps, refuted)
+            swaps = [*swap(criterion, found, passed, rules, refuted)] if n_left else []
+            steps += (
+                follow(swaps, self, context, prepared.problem, rules) if swaps else []
+            )
+            if not swaps and len(refuted) == n_refuted:
+                break
         rules = rules.for_members(passed)
         (members,) = filled(prepared, passed, [min_features], rules.max_features)
         self._warn_of_level(prepared, passed)

@@ -151,3 +151,16 @@ def test_equal_rows_at_different_times_are_no_copies():
     merged, kept = (IAMB(weight_type=each).fit(X, y) for each in ("auto", "repeats"))
     assert merged.blanket_ == ["x1"]
     assert merged.scores_ == pytest.approx(kept.scores_, abs=0.005)
+
+
+@pytest.mark.parametrize("share", [0, 0.02])
+def test_a_slow_series_has_its_whole_effect_even_with_gaps(share):
+    rng = np.random.default_rng(0)
+    X = frame(series(rng, 1, (2, 10_000)), "1990")
+    y = X["x0"] + X.pop("x1")
+    selector = IAMB().fit(X.mask(rng.random(X.shape) < share), y)
+    effects = selector.effects_.dropna().astype({"value": float})
+    assert np.polyfit(effects["value"], effects["effect"], 1)[0] == pytest.approx(
+        1, 0.1
+    )
+    assert selector.scores_[0] == pytest.approx(0.5, abs=0.06)
