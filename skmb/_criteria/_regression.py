@@ -10,12 +10,12 @@ import numpy as np
 from skmb._criteria._effects import effects
 from skmb._criteria._evidence import Bits
 from skmb._regression import (
-    LINE,
     PRODUCTS,
     Bases,
     Candidate,
     Members,
     Model,
+    Models,
     Null,
     Residuals,
     Sample,
@@ -25,16 +25,14 @@ from skmb._regression import (
     best_product,
     component_weights,
     confirm,
-    extend,
     full_model,
     gains,
-    other_weights,
     propose_pairs,
-    refine,
     terms_a_batch,
+    wald_tests,
 )
 from skmb._search import Criterion, Effect, Evidence, Pair, ties
-from skmb._stats import log_tail, log_tail_of_any
+from skmb._stats import log_tail_of_any
 
 # Up to this many candidates, or members, are all confirmed.
 _FEW = 8
@@ -72,15 +70,13 @@ class Regression(Criterion):
         self._sample, self._members, self._target = sample, members, target
         self._bases, self._n = bases, sample.columns.n
         self._bits, self._screen = bits, Screen(sample, bases)
-        self._grown: dict[tuple[int, ...], Model] = {}
-        self._models: dict[tuple[int, ...], Model] = {}
+        self._models = Models(sample, members, target)
         self._confirmed: dict[Model, dict[int, np.ndarray]] = defaultdict(dict)
         self._shares: dict[tuple[int, ...], dict[int, float]] = {}
         """By the members given, the share of a screen's ln p that was confirmed."""
         self._errors = cache(self._errors_of_screen)
         full = partial(full_model, sample, members.as_found, target)
         self._full_model = lru_cache(1)(full)
-        self._complete: dict[Model, Model] = {}
         null = partial(Null.of, sample, interactions=interactions)
         self._null = lru_cache(2 * _FEW)(partial(null, linear=members.linear))
         self._interactions, study = interactions, sample.target.study
@@ -99,7 +95,7 @@ class Regression(Criterion):
         self._decisive = math.log(0.01 / n_tests)
 
     def scan(self, candidates: np.ndarray, given: Sequence[int]) -> Evidence:
-        model = self.model(tuple(given))
+        model = self._models.of(tuple(given))
         if len(candidates) == 0 or model.is_exact:
             return Evidence(*np.zeros((2, len(candidates))))
         null = self._null(model)
@@ -125,7 +121,7 @@ class Regression(Criterion):
         if log_p.min() < _PROMISING:
             # A search is about to need this model, so the best one's gain is free.
             first = (best := ties(log_p, log_p.min())).argmax()
-            grown = self._extended(tuple(given), int(candidates[first]))
+            grown = self._models.extended(tuple(given), int(candidates[first]))
             deviance, dof = grown.gain_over(model)
             tests[::2, best] = [[deviance], [max(dof, tests[2, first])]]
         return self._bits(*tests)
@@ -167,9 +163,10 @@ class Regression(Criterion):
         return self._bits(*self._left_out_each(members, closely=False))
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
-        model = self.model(tuple(given))
+        model = self._models.of(tuple(given))
         if group[0] in given:
-            tests = self._left_out(self._refined(model), tuple(group))[:, None].copy()
+            refitted = self._left_out(self._models.refined(model), tuple(group))
+            tests = refitted[:, None].copy()
         elif model.is_exact:
             tests = np.zeros((3, 1))
         else:
@@ -182,12 +179,12 @@ class Regression(Criterion):
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
         """Screen as Wald's test would, and confirm the rivals that come close."""
-        model, own = self.model(tuple(members)), features == member
+        model, own = self._models.of(tuple(members)), features == member
         found = self._screened_in_place(model, member, features)
         others, log_p = tuple(j for j in members if j != member), found[1, own].sum()
-        if others in self._models and log_p < 0:
+        if others in self._models.known and log_p < 0:
             # A screen that overrates the member overrates its rivals as much.
-            refitted = self._left_out(self._refined(model), (member,))[1]
+            refitted = self._left_out(self._models.refined(model), (member,))[1]
             found[:2] *= min(refitted / log_p, 1)
             log_p = found[1, own].sum()
         best = found[1].argsort()[:_FEW]
@@ -195,7 +192,7 @@ class Regression(Criterion):
         if (_is_small(model) or log_p > _SURE) and not own[best].all():
             places = np.append(np.setdiff1d(np.flatnonzero(own), best), best)
             tested = [self._bases[j] for j in features[places].tolist()]
-            exact = confirm(self._sample, self._null(self.model(others)), tested)
+            exact = confirm(self._sample, self._null(self._models.of(others)), tested)
             # The rest stay at least as far behind the last of these as screened.
             found[:2] *= min(exact[1, -1] / found[1, best[-1]], 1)
             found[:, places] = exact
@@ -229,16 +226,16 @@ class Regression(Criterion):
     def given_some(
         self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
     ) -> Evidence:
-        model = self.model(tuple(members))
-        if model.nearly_separates(self.model(())):
+        model = self._models.of(tuple(members))
+        if model.nearly_separates(self._models.of(())):
             return self._bits(
-                *self._screen.scan(self._null(self.model((*some,))), features)
+                *self._screen.scan(self._null(self._models.of((*some,))), features)
             )
         gone = model.places_of({*members} - {*some})
         return self._bits(*self._screen.scan(self._null(model), features, gone))
 
     def effects(self, members: Sequence[int]) -> dict[int, Effect]:
-        model = self._refined(self.model(tuple(members)))
+        model = self._models.refined(self._models.of(tuple(members)))
         # The effects have terms of their own, so these make room for them.
         self._full_model.cache_clear()
         self._for_wald.cache_clear()
@@ -249,7 +246,10 @@ class Regression(Criterion):
         self, candidates: np.ndarray, given: Sequence[int], share: float = 1.0
     ) -> Pair | None:
         """Scan pairs with this `share` of the budget."""
-        model, parts = self.model(tuple(given)), (self._sample, self._members.bases)
+        model, parts = (
+            self._models.of(tuple(given)),
+            (self._sample, self._members.bases),
+        )
         if model.is_exact:
             return None
         pairs, n_pairs = propose_pairs(*parts, model, candidates, share)
@@ -265,50 +265,13 @@ class Regression(Criterion):
         adopt = partial(self._members.pairs.update, {terms.features: terms})
         return Pair((min(terms.features), max(terms.features)), found, adopt)
 
-    def model(self, given: tuple[int, ...]) -> Model:
-        """Return the model of these members, fitted from the nearest that is known."""
-        if given not in self._models:
-            wanted = set(given)
-            # Members keep the terms that they had in the smallest set that was grown.
-            above = [s for s in self._grown if s in self._models and wanted < set(s)]
-            if not given:
-                model = self._target.empty(self._sample)
-            elif above and given not in self._grown:
-                whole = self._refined(self._models[min(above, key=len)])
-                model = self._without(whole, whole.factors.keys() - wanted)
-            else:
-                model = self._on_best_scale(self._extended(given[:-1], given[-1]))
-            self._models[given] = model
-        return self._models[given]
-
-    def _extended(self, given: tuple[int, ...], feature: int) -> Model:
-        if (key := (*given, feature)) not in self._grown:
-            model = self.model(given)
-            self._grown[key] = extend(self._sample, self._members, model, feature)
-        return self._grown[key]
-
-    def _refined(self, model: Model) -> Model:
-        """Return the model with all that y needs of any member, given the others."""
-        if model not in self._complete:
-            found = refine(self._sample, self._members, model)
-            self._complete[model] = self._complete[found] = found
-        return self._complete[model]
-
-    def _without(self, model: Model, features: set[int]) -> Model:
-        # The others may now need terms for which these stood in.
-        return self._refined(model.without(features).fit(self._sample))
-
-    def _on_best_scale(self, model: Model) -> Model:
-        best = self._target.on_best_scale(self._sample, model)
-        return model if best is model else self._refined(best)
-
     def _with_gains(
         self, tests: np.ndarray, groups: list[set[int]], given: Sequence[int]
     ) -> Evidence:
         """Give each of the `groups` that has evidence what it adds to all the rest."""
         if len(places := np.flatnonzero(tests[1] < _WEIGHED)):
             everyone = frozenset(given).union(*groups)
-            model = self._full_model(self.model(tuple(given)), everyone)
+            model = self._full_model(self._models.of(tuple(given)), everyone)
             tests[::2, places] = gains(self._sample, model, [groups[i] for i in places])
         return self._bits(*tests)
 
@@ -317,11 +280,14 @@ class Regression(Criterion):
 
         Unless `closely`, stop if the weakest is likely to fail.
         """
-        model, worth = self._refined(self.model(tuple(members))), self._worth
+        model, worth = (
+            self._models.refined(self._models.of(tuple(members))),
+            self._worth,
+        )
         if self._sample.target.study.time is not None:
             worth /= self._null(model).serial_effect
         worths = np.maximum(self._confirmed_shares(members), worth)
-        tests, straight = _wald_tests(self._for_wald(model), members, worths)
+        tests, straight = wald_tests(self._for_wald(model), members, worths)
         log_p, rough = tests[1], np.ones(len(members), bool)
         # Wald's test knows no link, for which a proxy's curves may stand in.
         bent = (log_p < _SURE) & ~straight & self._sample.columns.ordered[[*members]]
@@ -356,8 +322,8 @@ class Regression(Criterion):
 
     def _refit_without(self, model: Model, group: Sequence[int]) -> np.ndarray:
         """Return the `p_values` of some members as one, given the others."""
-        reduced = self._without(model, set(group))
-        self._models.setdefault(tuple(reduced.factors), reduced)
+        reduced = self._models.without(model, set(group))
+        self._models.known.setdefault(tuple(reduced.factors), reduced)
         if reduced.is_exact:
             return np.zeros(3)
 
@@ -388,27 +354,6 @@ def _is_small(model: Model) -> bool:
     """Whether it is quick to fit again without each member."""
     n_members = len(model.factors) * model.n_outputs
     return n_members <= _FEW and len(model.gram) <= _FEW_TERMS
-
-
-def _wald_tests(
-    model: Model, members: Sequence[int], worth: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Test each member's line and all its terms, in each outcome.
-
-    A mask follows of those whose line holds most of what they say of the first.
-    """
-    places = [model.places_of({member}) for member in members]
-    dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
-    deviances, log_p, weights = [], [], []
-    for each in model.tested:
-        both = np.array([each.wald(own) for own in places]).T
-        deviances.append(both)
-        log_p.append(log_tail(both * worth * max(1 - len(each.gram) / each.n, 0), dof))
-        line = (component_weights() if each is model else other_weights())[LINE]
-        weights += [each.outcome.weight * line, each.outcome.weight * (1 - line)]
-    joined = log_tail_of_any(np.concatenate(log_p), np.array(weights)[:, None])
-    (line, whole), most = deviances[0], np.max(deviances, axis=0)[1]
-    return np.array([most, joined, dof[1]]), 2 * line > whole
 
 
 def _confirm_best(found: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]) -> None:

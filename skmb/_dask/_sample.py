@@ -63,6 +63,9 @@ class PartitionedSample:
         rooms = (n_rows - (rising.cumsum() - rising)) / np.arange(len(sizes), 0, -1)
         return rooms.max() / sizes
 
+    def forget(self) -> None:
+        """Workers keep no rows."""
+
     def hold(self, features: Iterable[int]) -> None:
         self.columns.shards.hold(features)
 

@@ -9,7 +9,6 @@ and its filter, and `_serial` the variance.
 """
 
 from skmb._regression._bases import (
-    CURVE,
     LINE,
     PRODUCTS,
     Bases,
@@ -17,7 +16,6 @@ from skmb._regression._bases import (
     Kinds,
     Lines,
     component_weights,
-    other_weights,
 )
 from skmb._regression._confirm import Residuals, confirm, terms_a_batch
 from skmb._regression._curves import Curve
@@ -25,6 +23,7 @@ from skmb._regression._effects import Estimates, estimates
 from skmb._regression._gains import full_model, gains
 from skmb._regression._members import Members
 from skmb._regression._model import Model, Outcome
+from skmb._regression._models import Models
 from skmb._regression._null import Null
 from skmb._regression._pairs import best_product, propose_pairs
 from skmb._regression._penalized import Penalized
@@ -34,9 +33,9 @@ from skmb._regression._screen import Screen
 from skmb._regression._series import in_time
 from skmb._regression._targets import Target, targets_of
 from skmb._regression._terms import Tabulated, Terms
+from skmb._regression._wald import wald_tests
 
 __all__ = [
-    "CURVE",
     "LINE",
     "PRODUCTS",
     "Bases",
@@ -48,6 +47,7 @@ __all__ = [
     "Lines",
     "Members",
     "Model",
+    "Models",
     "Null",
     "Outcome",
     "Part",
@@ -66,10 +66,10 @@ __all__ = [
     "full_model",
     "gains",
     "in_time",
-    "other_weights",
     "propose_pairs",
     "refine",
     "sample_of",
     "targets_of",
     "terms_a_batch",
+    "wald_tests",
 ]

@@ -45,7 +45,7 @@ _SEARCHED, _SEARCHED_CELLS = (3, 6), 20_000
 # For the same reason, scores are given what fills up only if it is no more than this.
 _MOST_FILLERS_GIVEN = 8
 # A swap changes the other members' tests, so there are up to so many rounds of them.
-_N_SWAPS = 2
+_N_SWAPS = 4
 
 
 class GrowShrinkSelector(TraceMixin, BaseSelector):
