@@ -228,9 +228,7 @@ class Regression(Criterion):
     ) -> Evidence:
         model = self._models.of(tuple(members))
         if model.nearly_separates(self._models.of(())):
-            return self._bits(
-                *self._screen.scan(self._null(self._models.of((*some,))), features)
-            )
+            model = self._models.by_least_squares(model)
         gone = model.places_of({*members} - {*some})
         return self._bits(*self._screen.scan(self._null(model), features, gone))
 

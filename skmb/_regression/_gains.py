@@ -17,6 +17,8 @@ from skmb._regression._targets import Target
 
 # Later rounds each cost as much, and move the bits little.
 _N_ROUNDS = 2
+# Only large losses are refitted, and the last steps would change them little.
+_SLACK = 30
 
 
 def full_model(
@@ -51,7 +53,9 @@ def gains(sample: Sample, model: Model, groups: list[set[int]]) -> np.ndarray:
     if len(far := np.flatnonzero(model.outruns_wald(found[0]))):
 
         def refitted(group: set[int]) -> tuple[float, float]:
-            return model.gain_over(model.without(group).fit(sample))
+            return model.gain_over(
+                model.without(group).replace(slack=_SLACK).fit(sample)
+            )
 
         found[:, far] = np.transpose(sample.each(refitted, [groups[i] for i in far]))
     return found

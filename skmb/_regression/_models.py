@@ -1,10 +1,13 @@
 """The models of a target that a search has asked for."""
 
+from typing import cast
+
 from skmb._regression._members import Members
 from skmb._regression._model import Model
+from skmb._regression._outcomes import Classes
 from skmb._regression._refine import extend, refine
 from skmb._regression._sample import Sample
-from skmb._regression._targets import Target
+from skmb._regression._targets import Target, as_chances
 
 
 class Models:
@@ -15,6 +18,7 @@ class Models:
         self.known: dict[tuple[int, ...], Model] = {}
         self._grown: dict[tuple[int, ...], Model] = {}
         self._complete: dict[Model, Model] = {}
+        self._linear: dict[Model, Model] = {}
 
     def of(self, given: tuple[int, ...]) -> Model:
         """Return the model of these members, fitted from the nearest that is known."""
@@ -48,6 +52,15 @@ class Models:
     def without(self, model: Model, features: set[int]) -> Model:
         # The others may now need terms for which these stood in.
         return self.refined(model.without(features).fit(self._sample))
+
+    def by_least_squares(self, model: Model) -> Model:
+        """Return the linear probability model of the same classes and terms."""
+        if model not in self._linear:
+            empty = as_chances(cast(Classes, model.outcome)).empty(self._sample)
+            others = tuple(each.replace(gram=model.gram) for each in empty.others)
+            same = {"terms": model.terms, "factors": model.factors, "gram": model.gram}
+            self._linear[model] = empty.replace(**same, others=others).fit(self._sample)
+        return self._linear[model]
 
     def _on_best_scale(self, model: Model) -> Model:
         best = self._target.on_best_scale(self._sample, model)

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 from skmb._regression._bases import Bases, ExactLines
 from skmb._regression._outcomes import Chance, Classes, Hazard, Level
 from skmb._regression._sample import InMemory, Part, Sample
-from skmb._regression._targets import Target
+from skmb._regression._targets import Target, as_chances
 from skmb._regression._terms import Given, Tabulated
 from skmb._stats import orthonormal, project_out
 from skmb._time import (
@@ -27,8 +27,6 @@ from skmb._time import (
 
 # The filter is fitted beside up to so many columns of each kind, if each has its rows.
 _N_LEADING, _ROWS_A_LEADER = 4, 40
-# Each class is an outcome of its own.
-_MOST_CLASSES = 8
 # So many first rows show whether a column may be a clock or a cycle, and y a rule.
 _FIRST_ROWS = 5000
 
@@ -100,11 +98,9 @@ def _by_least_squares(
     So the scale is the one whose innovations have the lighter tails.
     """
     if isinstance(classes := target.scales[0], Classes):
-        commonest = np.argsort(-classes.sizes, kind="stable")[:_MOST_CLASSES].tolist()
-        count = 1 if len(commonest) == 2 else None
-        first, *others = (Chance(classes, event) for event in commonest[:count])
-        y = first.rows(part)[None]
-        return Target((first,), tuple(others)), (y - y.mean()) / y.std()
+        chances = as_chances(classes)
+        y = cast(Chance, chances.scales[0]).rows(part)[None]
+        return chances, (y - y.mean()) / y.std()
     series = [cast(Level, scale).rows(part)[None] for scale in target.scales]
     later = timeline.ages[timeline.cells] >= min(2, timeline.ages.max())
     squares = (Filter(timeline, y, 2)(y - y.mean())[:, later] ** 2 for y in series)

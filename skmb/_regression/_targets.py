@@ -11,6 +11,7 @@ from skmb._regression._model import Model, Outcome
 from skmb._regression._order import has_order, may_be_codes
 from skmb._regression._outcomes import (
     Bend,
+    Chance,
     Classes,
     Hazard,
     Level,
@@ -33,6 +34,8 @@ _MASS_SHARE, _MASS_LEAD = 0.2, 2
 # A rate's deviation goes as a power of its exposure from -1/2 to 0. Columns that bear
 # on both can move that, so the range is wider.
 _POWERS = -1, 0.5
+# Each chance is an outcome of its own.
+_MOST_CHANCES = 8
 
 
 class Target(NamedTuple):
@@ -78,6 +81,14 @@ def targets_of(sample: Sample, bases: Bases) -> list[Target]:
         return [Target((Hazard(),))]
     varying = np.flatnonzero(~target.constant).tolist()
     return [_target(sample, bases, column) for column in varying]
+
+
+def as_chances(classes: Classes) -> Target:
+    """Return the commonest classes as outcomes by least squares."""
+    commonest = np.argsort(-classes.sizes, kind="stable")[:_MOST_CHANCES].tolist()
+    count = 1 if len(commonest) == 2 else None
+    first, *others = (Chance(classes, event) for event in commonest[:count])
+    return Target((first,), tuple(others))
 
 
 def _target(sample: Sample, bases: Bases, column: int) -> Target:
