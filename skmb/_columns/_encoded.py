@@ -82,7 +82,9 @@ class Columns(Codes):
 
     def typical(self, feature: int) -> Typical:
         def cells(rows: np.ndarray) -> list[Any]:
-            return pd.Series(self.table._values(feature)[rows]).tolist()
+            cells = self.table._values(feature)[rows]
+            plain = isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf"
+            return (cells if plain else pd.Series(cells)).tolist()
 
         coded = self.codes(feature), self.values(feature), self.row_weights
         return Typical.of(*coded, self.n_levels[feature], cells)

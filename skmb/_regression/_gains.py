@@ -15,8 +15,8 @@ from skmb._regression._refine import enriched, entered
 from skmb._regression._sample import Sample
 from skmb._regression._targets import Target
 
-# Later rounds each cost as much, and move the bits little.
-_N_ROUNDS = 2
+# A round moves the bits little after two, or after one that gained so little a row.
+_N_ROUNDS, _SLIGHT = 2, 0.05
 # Only large losses are refitted, and the last steps would change them little.
 _SLACK = 30
 
@@ -40,9 +40,9 @@ def full_model(
     modifiers = tuple(dict.fromkeys([*modifiers_of(model), *every]))
     for _ in range(_N_ROUNDS):
         model = target.on_best_scale(sample, model)
-        if (richer := enriched(sample, members, model, None, modifiers)) is model:
+        before, model = model, enriched(sample, members, model, None, modifiers)
+        if model.deviance_to(before.loss) < _SLIGHT * model.n:
             break
-        model = richer
     return model
 
 

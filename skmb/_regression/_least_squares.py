@@ -63,17 +63,17 @@ def _sums(model: Model, part: Part) -> tuple[float, np.ndarray, np.ndarray]:
     """Return the outcome's squares, and the design's products with it and new terms."""
     likelihood: Any = model.outcome.likelihood(part)
     weighted = likelihood.values * likelihood.weights
-    new = model.design(part).gram(likelihood.weights, len(model.gram))
+    design, squares = model.design(part), weighted @ likelihood.values
+    new = design.gram(likelihood.weights, len(model.gram))
+    if not part.is_tall or model.outcome.is_spread:
+        return squares, design.times(weighted[None]), new
     # An outcome's products with a term are summed once, for all models that have both.
     known = part.keep(model.outcome, _no_products)
     if lacking := [each for each in model.terms if each not in known]:
-        whole = len(lacking) == len(model.terms)
-        design = model.design(part) if whole else Design.fitted(lacking, part)
-        (sums,) = design.times(weighted[None]).tolist()
+        (sums,) = Design.fitted(lacking, part).times(weighted[None]).tolist()
         for each in lacking:
             known[each], sums = sums[: each.size], sums[each.size :]
-    products = [value for each in model.terms for value in known[each]]
-    return weighted @ likelihood.values, np.array([products]), new
+    return squares, np.array([[v for each in model.terms for v in known[each]]]), new
 
 
 def _no_products(part: Part) -> dict[Terms, list[float]]:

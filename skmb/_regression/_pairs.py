@@ -76,7 +76,9 @@ def _propose(
     partners, chi2 = best_partners(planes, (len(sides[0]), len(sides[1])))
     chi2[owners == owners[partners]] = 0
     # A pair of features may come up once for each pair of their splits.
-    order = np.argsort(-chi2, kind="stable")[: np.count_nonzero(chi2)]
+    # One that is no better than the best of noise stands no chance of passing.
+    count = np.count_nonzero(chi2 > 2 * math.log(math.comb(len(owners), 2) or 1))
+    order = np.argsort(-chi2, kind="stable")[:count]
     pairs = np.sort(np.c_[owners[order], owners[partners[order]]]).tolist()
     best = list(dict.fromkeys(map(tuple, pairs)))[:_N_PROPOSED]
     return best, math.comb(len(np.unique(owners)), 2)

@@ -65,9 +65,14 @@ class Part:
         return self.weights / self.repeats
 
     @property
+    def is_tall(self) -> bool:
+        """Whether reading the design is most of a fit's time."""
+        return len(self.weights) >= _MANY_ROWS
+
+    @property
     def precision(self) -> type[np.floating]:
-        """The design's type. With many rows, reading it is most of a fit's time."""
-        return np.float32 if len(self.weights) >= _MANY_ROWS else np.float64
+        """The design's type."""
+        return np.float32 if self.is_tall else np.float64
 
     @property
     def pieces(self) -> list["Part"]:
