@@ -159,7 +159,7 @@ def customers(effect: str, seed: int, classes: bool = False):
     X["signed"] = pd.Timestamp("2022-01-01") + pd.to_timedelta(days, "D")
     of_date = {
         "trend": days / 365,
-        "weekday": 1.0 * (X["signed"].dt.dayofweek > 4),
+        "weekday": 1.0 * (X["signed"].dt.day_of_week > 4),
         "shock": rng.normal(size=730)[days],
     }
     y = X["a"] + 0.3 * X["b"] + 0.6 * X["c"] * X["d"] + of_date[effect]

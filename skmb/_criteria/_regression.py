@@ -189,7 +189,7 @@ class Regression(Criterion):
             log_p = found[1, own].sum()
         best = found[1].argsort()[:_FEW]
         best = best[found[1, best] < min(_CLOSE * log_p + _LUCK, _WEIGHED)]
-        if (_is_small(model) or log_p > _SURE) and not own[best].all():
+        if (_is_small(model) or log_p > _CONFIDENT) and not own[best].all():
             places = np.append(np.setdiff1d(np.flatnonzero(own), best), best)
             tested = [self._bases[j] for j in features[places].tolist()]
             exact = confirm(self._sample, self._null(self._models.of(others)), tested)
@@ -285,7 +285,8 @@ class Regression(Criterion):
         if self._sample.target.study.time is not None:
             worth /= self._null(model).serial_effect
         worths = np.maximum(self._confirmed_shares(members), worth)
-        tests, straight = wald_tests(self._for_wald(model), members, worths)
+        estimated = self._for_wald(model) if closely or _is_small(model) else model
+        tests, straight = wald_tests(estimated, members, worths)
         log_p, rough = tests[1], np.ones(len(members), bool)
         # Wald's test knows no link, for which a proxy's curves may stand in.
         bent = (log_p < _SURE) & ~straight & self._sample.columns.ordered[[*members]]

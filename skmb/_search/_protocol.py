@@ -131,7 +131,7 @@ class Remembering(Criterion):
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
-        return self._criterion.in_place_of(member, features, members)
+        return self._once(self._criterion.in_place_of, member, features, members)
 
     def given_some(
         self, features: np.ndarray, some: Sequence[int], members: Sequence[int]
