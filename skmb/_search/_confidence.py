@@ -12,8 +12,9 @@ from scipy.special import expit, logsumexp, ndtri_exp, softmax
 from skmb._search._protocol import Evidence
 from skmb._search._rules import ties
 
-# A member and its stand-ins hold this share of their slot.
-_COVERAGE = 0.95
+# A member and its stand-ins hold this share of their slot. What they miss counts as
+# false, so it must leave room under a low fdr.
+_COVERAGE = 0.98
 # The z² of an effect, before any member has been seen.
 _USUAL_EFFECT = 25
 # A column may stand for two true ones, and then lead each by more than chance explains.
