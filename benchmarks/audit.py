@@ -19,7 +19,16 @@ def _given(task: Task, fitted: IAMB, names) -> pd.DataFrame:
     if not names:
         settings = {"eps_g": 1e9}
     selector = IAMB(time=None, weight_type=fitted.weight_type_, **settings)
-    return selector.fit(task.X, task.y).report()
+    text = task.X.loc[:, fitted.discrete_features_].select_dtypes(["object", "string"])
+    pooled = {name: _pooled(text[name]) for name in names if name in text}
+    return selector.fit(task.X.assign(**pooled), task.y).report()
+
+
+def _pooled(labels: pd.Series) -> pd.Series:
+    """Pool rare levels as a member does. `include` would condition on each of them."""
+    sizes = labels.value_counts(dropna=False)
+    common = (sizes >= 5) & (sizes.rank(method="max", ascending=False) <= 100)
+    return labels.where(labels.isin(sizes.index[common]), "rare")
 
 
 def _design(X: pd.DataFrame) -> pd.DataFrame:
