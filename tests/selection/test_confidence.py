@@ -95,10 +95,10 @@ def test_a_slot_with_one_rival_has_the_posterior_of_the_four_sets():
 def test_stand_ins_are_the_fewest_that_hold_the_slot():
     for shares in np.random.default_rng(0).dirichlet([0.3] * 7, 50)[:, :6]:
         sets = (s for n in range(6) for s in itertools.combinations(range(1, 6), n))
-        enough = next(s for s in sets if shares[[0, *s]].sum() >= 0.95 * shares.sum())
+        enough = next(s for s in sets if shares[[0, *s]].sum() >= 0.98 * shares.sum())
         found = stand_ins(shares, Evidence(np.ones(6), np.full(6, -9.0)))
         assert len(found) == len(enough)
-        assert shares[[0, *found]].sum() >= 0.95 * shares.sum()
+        assert shares[[0, *found]].sum() >= 0.98 * shares.sum()
 
 
 def table(seed=0, n=600):
