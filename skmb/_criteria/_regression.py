@@ -244,10 +244,8 @@ class Regression(Criterion):
         self, candidates: np.ndarray, given: Sequence[int], share: float = 1.0
     ) -> Pair | None:
         """Scan pairs with this `share` of the budget."""
-        model, parts = (
-            self._models.of(tuple(given)),
-            (self._sample, self._members.bases),
-        )
+        model = self._models.of(tuple(given))
+        parts = self._sample, self._members.bases
         if model.is_exact:
             return None
         pairs, n_pairs = propose_pairs(*parts, model, candidates, share)
@@ -278,10 +276,8 @@ class Regression(Criterion):
 
         Unless `closely`, stop if the weakest is likely to fail.
         """
-        model, worth = (
-            self._models.refined(self._models.of(tuple(members))),
-            self._worth,
-        )
+        model = self._models.refined(self._models.of(tuple(members)))
+        worth = self._worth
         if self._sample.target.study.time is not None:
             worth /= self._null(model).serial_effect
         worths = np.maximum(self._confirmed_shares(members), worth)

@@ -164,7 +164,7 @@ class Design:
         self, products: np.ndarray, other: "Design", weights: np.ndarray, start: int = 0
     ) -> None:
         spelled, coded = self._before(start + len(products))
-        for some in self._batches(int(self._spelled.searchsorted(start)), spelled.stop):
+        for some in self._slices(int(self._spelled.searchsorted(start)), spelled.stop):
             positions = self._spelled[some]
             stop = positions[-1] + 1 if other is self else other._size
             rows = self._store.take(self._places[some]) * weights
@@ -182,7 +182,7 @@ class Design:
         part, size = self._part, terms.table.shape[1]
         sums, codes = np.empty((size, stop)), terms.cells.codes(part)
         spelled, coded = self._before(stop)
-        for some in self._batches(0, spelled.stop):
+        for some in self._slices(0, spelled.stop):
             rows = self._store.take(self._places[some]) * weights
             sums[:, self._spelled[some]] = terms.cells.sums(rows, size, part).T
         for at, each in coded:
@@ -195,7 +195,7 @@ class Design:
         return slice(stop - sum(each.size for _, each in coded)), coded
 
     @staticmethod
-    def _batches(start: int, stop: int) -> Iterator[slice]:
+    def _slices(start: int, stop: int) -> Iterator[slice]:
         return (
             slice(at, min(at + _AT_ONCE, stop)) for at in range(start, stop, _AT_ONCE)
         )

@@ -53,9 +53,8 @@ def gains(sample: Sample, model: Model, groups: list[set[int]]) -> np.ndarray:
     if len(far := np.flatnonzero(model.outruns_wald(found[0]))):
 
         def refitted(group: set[int]) -> tuple[float, float]:
-            return model.gain_over(
-                model.without(group).replace(slack=_SLACK).fit(sample)
-            )
+            reduced = model.without(group).replace(slack=_SLACK)
+            return model.gain_over(reduced.fit(sample))
 
         found[:, far] = np.transpose(sample.each(refitted, [groups[i] for i in far]))
     return found

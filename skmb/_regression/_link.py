@@ -26,10 +26,8 @@ class Link(Terms):
             if part.filter:
                 slopes = np.concatenate([each.coefficients for each in self._models])
                 own = self._models[0].design(part).unfiltered(slopes)
-                means, deviations = (
-                    own.mean(axis=1)[:, None],
-                    own.std(axis=1)[:, None] + 1e-6,
-                )
+                means = own.mean(axis=1, keepdims=True)
+                deviations = own.std(axis=1, keepdims=True) + 1e-6
             else:
                 own = np.concatenate([each.predictors(part) for each in self._models])
                 means, deviations = np.array(self._moments).T[..., None]
