@@ -47,6 +47,7 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target]:
         line = Given(polynomials(timeline, 1))
         return _timed(part, None), target._replace(calendar=(line,))
 
+    values = part.target.values(cast(Classes | Level, target.scales[0]).column)
     linear, y = _by_least_squares(target, timeline, part)
     varying = np.flatnonzero(~part.columns.constant).tolist()
     features = [j for j in varying if bases[j].terms]
@@ -62,7 +63,11 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target]:
     known = [calendar.season, calendar.trend, *terms_of(cycles), leaders]
     filter = cochrane_orcutt(timeline, y, np.vstack(known))
     whitening = None
-    if filter.has_lags and not _follows_rule(y, np.vstack([leaders, timeline.moments])):
+    # A y without noise may follow from its past too, and a filter would leave nothing.
+    if filter.has_lags and not (
+        _is_rounded_time(values, timeline)
+        or _follows_rule(y, np.vstack([leaders, timeline.moments]))
+    ):
         whitening, target = Prewhitening(filter, y), linear
     rest = _unnamed(calendar, timeline, terms_of(clocks + cycles))
     return _timed(part, whitening), target._replace(calendar=rest)
@@ -137,11 +142,20 @@ def _leaders(
     return np.vstack([y[:0], *(line(features[i]) for i in np.unique(best))])
 
 
-def _follows_rule(y: np.ndarray, terms: np.ndarray) -> bool:
-    """Whether two yes-or-no questions about the `terms` give y without error.
+def _is_rounded_time(values: np.ndarray, timeline: Timeline) -> bool:
+    """Whether they rise or fall with the time in even steps, as a year or an age do."""
+    steps = np.diff(values[np.argsort(timeline.ticks, kind="stable")])
+    if not steps.any() or steps.min() < 0 < steps.max():
+        return False
+    line = np.vstack([np.ones(len(values)), polynomials(timeline, 1)])
+    # Rounding takes one step, and a line that is fitted to stairs may tilt by another.
+    return (
+        np.ptp(residuals_on(values[None], line)) < 2 * np.abs(steps[steps != 0]).min()
+    )
 
-    Such a y may follow from its past too, and a filter would leave nothing to test.
-    """
+
+def _follows_rule(y: np.ndarray, terms: np.ndarray) -> bool:
+    """Whether two yes-or-no questions about the `terms` give y without error."""
     if len(np.unique(y[0, :_FIRST_ROWS])) > 4:
         return False
     tree = DecisionTreeRegressor(max_depth=2, random_state=0)

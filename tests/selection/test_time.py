@@ -273,6 +273,28 @@ def test_a_y_that_repeats_exactly_keeps_its_columns(rule, members):
     assert set(IAMB().fit(X, rule(X)).blanket_) == members
 
 
+@pytest.mark.parametrize(
+    "rounded",
+    [
+        lambda day: day.dt.year,
+        lambda day: (day + pd.Timedelta(days=92)).dt.year.astype(str),
+        lambda day: (pd.Timestamp("2030") - day).dt.days // 365.25,
+    ],
+    ids=["year", "fiscal year", "age"],
+)
+def test_a_y_that_rounds_the_date_keeps_it(rounded):
+    for rng in map(np.random.default_rng, range(4)):
+        day = pd.Timestamp("2010") + pd.to_timedelta(rng.integers(3000, size=500), "D")
+        X = pd.DataFrame(rng.normal(size=(500, 5))).add_prefix("x").assign(day=day)
+        assert "day" in IAMB().fit(X, rounded(X["day"])).blanket_
+
+
+def test_a_running_total_is_no_rounded_date():
+    X, _ = table(1, n=500, width=20)
+    totals = np.random.default_rng(0).poisson(0.5, 500).cumsum()
+    assert len(IAMB().fit(X, totals).blanket_) <= 1
+
+
 def test_the_order_of_rows_with_no_date_is_no_dependence():
     rng = np.random.default_rng(0)
     X, y = table(0, width=3)
