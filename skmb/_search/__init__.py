@@ -5,7 +5,7 @@ from skmb._search._explain import Explanation, explain, weigh
 from skmb._search._feature_groups import FeatureGroups, Grouped
 from skmb._search._fill import fill, rank_by_tests
 from skmb._search._grow_shrink import Step, grow, search, without
-from skmb._search._invariance import ShiftSearch
+from skmb._search._invariance import ShiftSearch, allowance
 from skmb._search._promote import promote_pair
 from skmb._search._protocol import (
     Criterion,
@@ -32,6 +32,7 @@ __all__ = [
     "Rules",
     "ShiftSearch",
     "Step",
+    "allowance",
     "explain",
     "fill",
     "grow",

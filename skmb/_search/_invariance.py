@@ -18,6 +18,8 @@ _ALPHA = 0.001
 # A shorter list may leave this share of the error that the shift makes. Lists that
 # leave more may only differ in how much of y's own shift they happen to cancel.
 _MOST_BIAS_LEFT = 0.25
+# The standard errors by which the variance between environments may be underrated.
+_MARGIN = 3
 
 Members = tuple[int, ...]
 
@@ -39,6 +41,11 @@ class ListScore(NamedTuple):
         Unlike the shift, it does not fall merely because a shorter list has more noise.
         """
         return 4**-self.bits - self.noise
+
+
+def allowance(n_environments: int) -> float:
+    """Return how many times the variance between so few the true one may well be."""
+    return math.exp(_MARGIN * math.sqrt(2 / (n_environments - 1)))
 
 
 class ShiftSearch:
@@ -133,9 +140,11 @@ class ShiftSearch:
         """For a small shift, this is the bits less `caution` times the shift."""
         return -math.log(weighed.noise + (1 + self._caution) * weighed.bias, 4)
 
+    def _is_eligible(self, weighed: ListScore) -> bool:
+        return weighed.bias <= _MOST_BIAS_LEFT * self.path[0].bias
+
     def _worth_if_eligible(self, weighed: ListScore) -> float:
-        eligible = weighed.bias <= _MOST_BIAS_LEFT * self.path[0].bias
-        return self._worth(weighed) if eligible else -math.inf
+        return self._worth(weighed) if self._is_eligible(weighed) else -math.inf
 
     def _drop(self, suspects: Collection[int]) -> None:
         """Go on past a step that gains nothing, as two members can carry one shift."""
@@ -144,7 +153,8 @@ class ShiftSearch:
             j for j in last.members if j in suspects and j not in rules.include
         )
         to_beat = self._worth(last)
-        while True:
+        # What chance leaves of a shift must not cost a member, whatever the caution.
+        while not self._is_eligible(last) or self.shifts(last.members):
             # No part of a list is worth more than its bits.
             left = {group: {*last.members} - {*group} for group in groups}
             shorter = {
@@ -160,7 +170,7 @@ class ShiftSearch:
 
     def _restored(self, best: ListScore) -> ListScore:
         """Put each dropped member back that makes an eligible list better."""
-        if self._worth_if_eligible(best) > -math.inf:
+        if self._is_eligible(best):
             for group in self._rules.groups.among(self._members):
                 longer = self._weigh({*best.members, *group})
                 best = max(best, longer, key=self._worth_if_eligible)

@@ -19,7 +19,7 @@ from skmb._columns import (
     with_environment,
 )
 from skmb._problem import Problem, prepare
-from skmb._search import FeatureGroups, Rules, ShiftSearch
+from skmb._search import FeatureGroups, Rules, ShiftSearch, allowance
 from skmb._sklearn import Interval, fit_context
 from skmb._threads import room_for
 from skmb._warnings import ignoring
@@ -61,10 +61,11 @@ class InvariantBlanket(WrappingSelector):
         Finds the list to start from, adjusted for the environment. None means
         ``IAMB()``. Its ``include``, ``min_features`` and ``feature_groups`` also bind
         the final list.
-    caution : float, default=40.0
-        How many bits about y one bit of a small shift is worth. 0 gives the selector's
-        own list. Whatever it is, members go only if that removes three quarters of the
-        error between environments.
+    caution : float, default=4.0
+        How many bits about y one bit of a small shift is worth. The shift is taken at
+        its upper bound, which is the higher the fewer environments there are. 0 gives
+        the selector's own list. Whatever it is, members go only if that removes three
+        quarters of the error between environments.
     n_jobs : int, default=None
         Number of threads, also for the default selector; -1 means all cores. The result
         does not depend on it.
@@ -131,7 +132,7 @@ class InvariantBlanket(WrappingSelector):
         environment: str | int,
         selector: Any = None,
         *,
-        caution: float = 40.0,
+        caution: float = 4.0,
         n_jobs: int | None = None,
     ) -> None:
         self.environment = environment
@@ -218,18 +219,24 @@ class InvariantBlanket(WrappingSelector):
         varying = [environment in self._varies_with.get(j, ()) for j in first]
         rules = Rules(min_features=min_features, groups=_groups_within(problem, first))
         with room_for(problem.n_threads):
-            kept = self._search(_pooled(problem, first, codes), first, rules, varying)
+            kept = self._search(problem, codes, first, rules, varying)
             if kept != listed:
                 self._measure(self.selector_, problem, kept)
         self._explain(first, kept, position)
 
     def _search(
-        self, pooled: Problem, first: list[int], rules: Rules, varying: list[bool]
+        self,
+        problem: Problem,
+        codes: np.ndarray,
+        first: list[int],
+        rules: Rules,
+        varying: list[bool],
     ) -> list[int]:
         """Return the part of the `first` list to keep, and store what was weighed.
 
-        In `pooled` and the `rules`, a feature is its place in that list.
+        In the `rules`, a feature is its place in that list.
         """
+        pooled = _pooled(problem, first, codes)
         places, reasons = np.arange(len(first)), self.selector_._reasons[first]
         environment = np.arange(len(first), pooled.table.shape[1])
         search = ShiftSearch(
@@ -237,7 +244,7 @@ class InvariantBlanket(WrappingSelector):
             environment.tolist(),
             tuple(places.tolist()),
             replace(rules, include=tuple(places[np.isin(reasons, _FORCED)])),
-            self.caution,
+            self.caution * allowance(codes.max() + 1),
         )
         suspects: set[int] = set()
         if search.shifts(search.path[0].members):

@@ -87,6 +87,23 @@ def test_bits_and_shifts_are_those_of_least_squares(fitted):
     assert report.loc["cause", "bits"] == bits(["cause"], ["steady", "site"])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_great_caution_drops_no_member_for_a_chance_shift(seed):
+    assert {*InvariantBlanket("site", caution=1e4).fit(*table(seed)).blanket_} == STABLE
+
+
+@pytest.mark.parametrize(("n_sites", "stays"), [(4, False), (80, True)])
+def test_a_small_shift_counts_for_less_once_many_sites_have_shown_its_size(
+    n_sites, stays
+):
+    rng, site = np.random.default_rng(0), np.arange(8000) % n_sites
+    y = rng.normal(size=8000)
+    effect = y + 0.2 * (-1) ** site + rng.normal(size=8000) / 2
+    X = pd.DataFrame({"site": pd.Categorical(site), "effect": effect})
+    X["other"] = y + rng.normal(size=8000) / 2
+    assert ("effect" in kept(X, y)) == stays
+
+
 def test_no_caution_gives_the_adjusted_selector():
     own = InvariantBlanket("site", caution=0).fit(X, Y)
     plain = IAMB(adjust_for="site").fit(X, Y)
