@@ -69,8 +69,11 @@ def enriched(
     """Return the model after one round, or the same one if y needs nothing."""
     if members.linear or model.is_exact or len(model.gram) >= model.n:
         return model
-    wanted = _wanted(sample, members, model, newest, modifiers)
-    return model.with_terms(wanted).fit(sample) if wanted else model
+    if not (wanted := _wanted(sample, members, model, newest, modifiers)):
+        return model
+    richer = model.with_terms(wanted).fit(sample)
+    # In a nearly exact fit, rounding passes for terms that the model already spans.
+    return richer if richer.gram.rank > model.gram.rank else model
 
 
 def _wanted(
