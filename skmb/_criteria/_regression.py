@@ -89,7 +89,7 @@ class Regression(Criterion):
             1 if study.groups is None else 4
         )
         self._worth = cache(self._worth_in)
-        # With a lower ln p, the best of all columns passes even at an fdr of .01.
+        # With a lower ln p, a first member passes even at an fdr of .01.
         n_tests = len(sample.columns.n_levels) * max(self._n / 1000, 1)
         self._decisive = math.log(0.01 / n_tests)
 
@@ -156,8 +156,8 @@ class Regression(Criterion):
         tests, known = rough.copy(), np.isin(candidates, [*shares])
         tests[1, known] *= [shares[j] for j in candidates[known].tolist()]
         _confirm_best(tests, confirmed)
-        # But a search must not end on that guess.
-        if known.any() and tests[1].min() > self._decisive:
+        # But a search must not end on that guess. The level rises with each member.
+        if known.any() and tests[1].min() > self._decisive + math.log1p(len(given)):
             _confirm_best(tests := rough.copy(), confirmed)
         return tests
 
