@@ -303,9 +303,8 @@ class Regression(Criterion):
         self, model: Model, near: Model, members: Sequence[int], log_alpha: float
     ) -> np.ndarray:
         """Test in a `near` model, and refit without those for which that may not do."""
-        worth = self._worth(model)
-        worths = np.maximum(self._confirmed_shares(members), worth)
-        tests, straight = wald_tests(near, members, worths)
+        worth, shares = self._worth(model), self._confirmed_shares(members)
+        tests, straight = wald_tests(near, members, worth, shares)
         log_p, rough = tests[1], np.ones(len(members), bool)
         # Wald's test knows no link, for which a proxy's curves may stand in.
         bent = (log_p < _SURE) & ~straight & self._sample.columns.ordered[[*members]]
@@ -331,12 +330,12 @@ class Regression(Criterion):
             found = self._sample.each(partial(self._left_out, model), groups)
             tests[:, places], rough[places] = np.transpose(found), False
 
-    def _confirmed_shares(self, members: Sequence[int]) -> list[float]:
+    def _confirmed_shares(self, members: Sequence[int]) -> np.ndarray:
         """Return the share of each one's screened ln p that stood at entry, or 0."""
         shares: dict[int, float] = {}
         for given, own in self._shares.items():
-            shares |= own if given == (*members,)[: len(given)] else {}
-        return [shares.get(j, 0) for j in members]
+            shares |= own if {*given} <= {*members} else {}
+        return np.array([shares.get(j, 0.0) for j in members])
 
     def _refit_without(self, model: Model, group: Sequence[int]) -> np.ndarray:
         """Return the `p_values` of some members as one, given the others."""

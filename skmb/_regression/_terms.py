@@ -22,7 +22,7 @@ class Terms:
 
     def as_fitted(self, part: Part) -> np.ndarray:
         """Return those values through the part's filter, if it has one."""
-        if part.filter is None:
+        if part.study.time is None:  # Else the variance in time reads them again.
             return self.evaluate(part)
         return part.keep_latest(
             "fitted", self, lambda: part.filtered(self.evaluate(part))

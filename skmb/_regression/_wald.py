@@ -10,11 +10,12 @@ from skmb._stats import log_tail, log_tail_of_any
 
 
 def wald_tests(
-    model: Model, members: Sequence[int], worth: np.ndarray
+    model: Model, members: Sequence[int], worth: float, shares: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Test each member's line and all its terms, in each outcome.
 
-    A mask follows of those whose line holds most of what they say of the first.
+    Under a study design, `worth` of each deviance surely stands, and the members'
+    `shares` of ln p have stood before. A mask follows of those whose line holds most of what they say of the first.
     """
     places = [model.places_of({member}) for member in members]
     dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T
@@ -22,7 +23,9 @@ def wald_tests(
     for each in model.tested:
         both = np.array([each.wald(own) for own in places]).T
         deviances.append(both)
-        log_p.append(log_tail(both * worth * max(1 - len(each.gram) / each.n, 0), dof))
+        chi2 = both * max(1 - len(each.gram) / each.n, 0)
+        surely, plainly = log_tail(np.array([chi2 * worth, chi2]), dof)
+        log_p.append(np.minimum(surely, shares * plainly))
         line = (component_weights() if each is model else other_weights())[LINE]
         weights += [each.outcome.weight * line, each.outcome.weight * (1 - line)]
     joined = log_tail_of_any(np.concatenate(log_p), np.array(weights)[:, None])
