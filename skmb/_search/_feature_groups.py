@@ -48,6 +48,9 @@ class Grouped(Criterion):
         found = np.array(self._criterion.leave_one_out(members))
         return self._with_groups(found, np.array(members), members)
 
+    def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
+        return self._criterion.together(group, given)
+
     def in_place_of(
         self, member: int, features: np.ndarray, members: Sequence[int]
     ) -> Evidence:
