@@ -223,6 +223,15 @@ class Problem(Dataset):
         check_varies(bool(target.constant.all()), target.shape[0])
         return target
 
+    def target_varies(self, rows: np.ndarray) -> bool:
+        """Whether these rows can be fitted, which a rare class or event may prevent."""
+        targets = [
+            self.target.column(j).values[rows] for j in range(self.target.shape[1])
+        ]
+        if self.survival and not targets[0].any():
+            return False
+        return any((y != y[:1]).any() for y in targets)
+
     def warn_of_text(self, columns: Columns, target: Columns) -> None:
         warn_of_unparsed(columns, self.declared, "X")
         warn_of_unparsed(target, self.declared_target, "y")

@@ -30,9 +30,9 @@ def subsamples(
     rng: np.random.RandomState,
 ) -> Iterator[Draw]:
     """Yield, without end, the rows of a subsample and their weights."""
-    targets = [*map(problem.target.column, range(problem.target.shape[1]))]
     weights = problem.weights
     if groups is None:
+        targets = map(problem.target.column, range(problem.target.shape[1]))
         features = map(problem.table.column, np.flatnonzero(~problem.excluded).tolist())
         units = rank_rows(chain(targets, features))
     if groups is not None:
@@ -48,13 +48,10 @@ def subsamples(
         draws = _repeats(units, weights, share, rng)
 
     def usable(draw: Draw) -> bool:
-        """A selector needs y to vary, which a rare class can prevent."""
         rows = draw[0]
-        if len(rows) == 0 or (groups is not None and np.ptp(groups[rows]) == 0):
-            return False
-        if problem.survival and not targets[0].values[rows].any():
-            return False
-        return any((y.values[rows] != y.values[rows[0]]).any() for y in targets)
+        return problem.target_varies(rows) and (
+            groups is None or np.ptp(groups[rows]) > 0
+        )
 
     while draw := next(filter(usable, islice(draws, _MOST_TRIES)), None):
         yield draw

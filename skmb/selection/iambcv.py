@@ -364,7 +364,10 @@ class IAMBCV(GrowShrinkSelector):
     ) -> np.ndarray:
         """Return one fold's scores and numbers of features, at each setting."""
         train, test = fold
-        subsets = self._path(validators[0].problem.take_rows(train), grid, longer)
+        # Before a rare event first happens, an early fold has nothing to select by.
+        subsets: list[Subset] = [()] * (len(grid) + len(longer))
+        if (problem := validators[0].problem).target_varies(train):
+            subsets = self._path(problem.take_rows(train), grid, longer)
         found = [
             validator.scores(dict.fromkeys(subsets), fold) for validator in validators
         ]

@@ -280,6 +280,16 @@ def test_any_classes_and_one_that_a_fold_lacks(levels):
     assert -0.03 < selector.cv_results_["mean_test_score"][0] < 0
 
 
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_a_first_fold_before_any_event_selects_nothing(estimator):
+    days = pd.date_range("2020", periods=600)
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 4)), days, [*"abcd"])
+    y = (X["a"] > 0.5) & (days > days[150])
+    fitted = IAMBCV(estimator=estimator).fit(X, y)
+    assert "a" in fitted.blanket_
+    assert np.ptp(fitted.cv_results_["split0_test_score"]) == 0
+
+
 def test_few_rows_of_a_quantity_are_not_classes():
     X, y = fading(30)
     results = IAMBCV(eps=[0], cv=2, include=[0, 1]).fit(X, y).cv_results_
