@@ -116,6 +116,11 @@ def _asked_axes(
                 "with the year or names the month. Convert it with pd.to_datetime, or "
                 'sort the rows and pass time="rows".'
             )
+        if np.isinf(ticks).any():
+            raise ValueError(
+                f"time={time!r} holds infinity, which is no point in time. Replace it "
+                "with NaN, and the tests in time leave those rows out."
+            )
         axes[alone] = Axis(name, ticks, position, clock=local_times(alone))
     return axes
 

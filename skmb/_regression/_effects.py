@@ -80,7 +80,8 @@ def _estimates(
 
 def _clusters(study: Study) -> np.ndarray | None:
     """Return the groups. In time these are many units, or else stretches of time."""
-    if (timeline := study.time) is None:
+    # Where nearly all rows share one time, there is no second stretch to compare.
+    if (timeline := study.time) is None or not timeline.stretches.any():
         return study.groups
     many = timeline.series.max() >= timeline.stretches.max()
     return timeline.series if many else timeline.stretches

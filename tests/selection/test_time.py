@@ -233,6 +233,24 @@ def test_a_bad_axis_is_refused(time, message):
         IAMB(time=time).fit(X.assign(shop="a"), y)
 
 
+def test_an_infinite_time_is_refused():
+    X, y = table(n=50, width=2)
+    with pytest.raises(ValueError, match="'end' holds infinity"):
+        IAMB(time="end").fit(X.assign(end=[*range(49), np.inf]), y)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_effects_have_intervals_where_nearly_all_rows_share_the_last_time():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=3000), "t": np.arange(3000).clip(max=60)})
+    drift = 5 * np.sin(X["t"] / 5)
+    fitted = IAMB(time="t").fit(
+        X.set_index("t"), X["x"] + drift + rng.normal(size=3000)
+    )
+    assert fitted.time_ == "t"
+    assert np.isfinite(fitted.effects_.query("feature == 'x'")["low"]).all()
+
+
 def test_rows_of_weight_zero_are_as_good_as_absent():
     X, y = table(n=600, width=5)
     used = np.random.default_rng(0).random(600) < 0.8
