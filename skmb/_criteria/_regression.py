@@ -156,7 +156,7 @@ class Regression(Criterion):
         tests, known = rough.copy(), np.isin(candidates, [*shares])
         tests[1, known] *= [shares[j] for j in candidates[known].tolist()]
         _confirm_best(tests, confirmed)
-        # But a search must not end on that guess. The level rises with each member.
+        # But a search must not end on that guess. Each member loosens the level.
         if known.any() and tests[1].min() > self._decisive + math.log1p(len(given)):
             _confirm_best(tests := rough.copy(), confirmed)
         return tests

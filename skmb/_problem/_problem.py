@@ -225,6 +225,7 @@ class Problem(Dataset):
 
     def target_varies(self, rows: np.ndarray) -> bool:
         """Whether these rows can be fitted, which a rare class or event may prevent."""
+        rows = rows if self.weights is None else rows[self.weights[rows] > 0]
         targets = [
             self.target.column(j).values[rows] for j in range(self.target.shape[1])
         ]

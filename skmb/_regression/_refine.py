@@ -110,7 +110,7 @@ def _wanted(
         explained = model.gram.slopes(of_design[:size]) @ of_design.T
         whitener = gram_schmidt(np.eye(size) - explained[:, :size] / model.n, COLLINEAR)
         of_blocks[0, :size] = whitener @ (of_blocks[0, :size] - explained[:, size:])
-    dispersions = np.maximum(squares / spreads, model.least_dispersion)
+    dispersions = np.maximum(squares / (spreads + 1e-100), model.least_dispersion)
     # The residuals of several classes add up to 0, and so have one direction less.
     dof, levels = max(q - 1, 1), np.log([_ALPHA * m.outcome.weight for m in models])
 

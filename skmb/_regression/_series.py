@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import pandas as pd
 from sklearn.tree import DecisionTreeRegressor
 
 from skmb._regression._bases import Bases, ExactLines
+from skmb._regression._model import Outcome
 from skmb._regression._outcomes import Chance, Classes, Hazard, Level
 from skmb._regression._sample import InMemory, Part, Sample
 from skmb._regression._targets import Target, as_chances
@@ -47,7 +49,6 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target]:
         line = Given(polynomials(timeline, 1))
         return _timed(part, None), target._replace(calendar=(line,))
 
-    values = part.target.values(cast(Classes | Level, target.scales[0]).column)
     linear, y = _by_least_squares(target, timeline, part)
     varying = np.flatnonzero(~part.columns.constant).tolist()
     features = [j for j in varying if bases[j].terms]
@@ -65,7 +66,7 @@ def _read(bases: Bases, target: Target, part: Part) -> tuple[Part, Target]:
     whitening = None
     # A y without noise may follow from its past too, and a filter would leave nothing.
     if filter.has_lags and not (
-        _is_rounded_time(values, timeline)
+        _is_rounded_time(target.scales[0], timeline, part)
         or _follows_rule(y, np.vstack([leaders, timeline.moments]))
     ):
         whitening, target = Prewhitening(filter, y), linear
@@ -142,16 +143,18 @@ def _leaders(
     return np.vstack([y[:0], *(line(features[i]) for i in np.unique(best))])
 
 
-def _is_rounded_time(values: np.ndarray, timeline: Timeline) -> bool:
-    """Whether they rise or fall with the time in even steps, as a year or an age do."""
-    steps = np.diff(values[np.argsort(timeline.ticks, kind="stable")])
+def _is_rounded_time(outcome: Outcome, timeline: Timeline, part: Part) -> bool:
+    """Whether y rises or falls with the time in even steps, as a year or an age do."""
+    order = np.argsort(timeline.ticks, kind="stable")
+    y = part.target.values(cast(Classes | Level, outcome).column)[order]
+    if isinstance(outcome, Classes):
+        y = pd.factorize(y)[0]  # Labels count in the order in which they come.
+    steps = np.diff(y)
     if not steps.any() or steps.min() < 0 < steps.max():
         return False
-    line = np.vstack([np.ones(len(values)), polynomials(timeline, 1)])
+    line = np.vstack([np.ones(len(y)), polynomials(timeline, 1)[0, order]])
     # Rounding takes one step, and a line that is fitted to stairs may tilt by another.
-    return (
-        np.ptp(residuals_on(values[None], line)) < 2 * np.abs(steps[steps != 0]).min()
-    )
+    return np.ptp(residuals_on(y[None], line)) < 2 * np.abs(steps[steps != 0]).min()
 
 
 def _follows_rule(y: np.ndarray, terms: np.ndarray) -> bool:

@@ -22,8 +22,9 @@ class Terms:
 
     def as_fitted(self, part: Part) -> np.ndarray:
         """Return those values through the part's filter, if it has one."""
-        if part.study.time is None:  # Else the variance in time reads them again.
+        if part.study.time is None:
             return self.evaluate(part)
+        # The variance in time reads them a second time, so they are kept.
         return part.keep_latest(
             "fitted", self, lambda: part.filtered(self.evaluate(part))
         )

@@ -14,9 +14,10 @@ def wald_tests(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Test each member's line and all its terms, in each outcome.
 
-    Under a study design, `worth` of each deviance surely stands, and the members'
-    `shares` of ln p have stood before. A mask follows of those whose line holds most of
-    what they say of the first outcome.
+    Groups or time make a test too sure. So each takes the milder of two corrections:
+    its deviance times the design's `worth`, or its ln p times the member's own one of
+    `shares`. A mask follows of those whose line holds most of what they say of the
+    first outcome.
     """
     places = [model.places_of({member}) for member in members]
     dof = max(model.n_outputs - 1, 1) * np.array([(1, len(p)) for p in places]).T

@@ -49,6 +49,7 @@ class Grouped(Criterion):
         return self._with_groups(found, np.array(members), members)
 
     def together(self, group: Sequence[int], given: Sequence[int]) -> Evidence:
+        # The default would take a fit for each feature of the group.
         return self._criterion.together(group, given)
 
     def in_place_of(

@@ -12,6 +12,7 @@ from skmb._search._feature_groups import Grouped
 from skmb._search._grow_shrink import shrink
 from skmb._search._protocol import Criterion
 from skmb._search._rules import Rules
+from skmb._stats import common_levels
 
 # The level of every test here. It is strict because many lists are tried.
 _ALPHA = 0.001
@@ -43,9 +44,13 @@ class ListScore(NamedTuple):
         return 4**-self.bits - self.noise
 
 
-def allowance(n_environments: int) -> float:
-    """Return how many times the variance between so few the true one may well be."""
-    return math.exp(_MARGIN * math.sqrt(2 / (n_environments - 1)))
+def allowance(environments: np.ndarray) -> float:
+    """Return the factor that raises a variance between these to its upper bound.
+
+    The codes are those of the rows. A rare environment tells nothing of the variance.
+    """
+    count = max(int(common_levels(np.bincount(environments)).sum()), 2)
+    return math.exp(_MARGIN * math.sqrt(2 / (count - 1)))
 
 
 class ShiftSearch:

@@ -227,6 +227,7 @@ class IAMBCV(GrowShrinkSelector):
         validators = self._validators(problem, routed)
         splitting = {"groups": groups, **(routed.splitter.split if routed else {})}
         folds = self._folds(validators[0], splitting, prepared.problem.timeline)
+        folds = _trainable(folds, problem)
 
         context = self._init_callback_context(max_subtasks=len(folds) + 1)
         context.call_on_fit_task_begin(estimator=self, X=X, y=y)
@@ -364,10 +365,7 @@ class IAMBCV(GrowShrinkSelector):
     ) -> np.ndarray:
         """Return one fold's scores and numbers of features, at each setting."""
         train, test = fold
-        # Before a rare event first happens, an early fold has nothing to select by.
-        subsets: list[Subset] = [()] * (len(grid) + len(longer))
-        if (problem := validators[0].problem).target_varies(train):
-            subsets = self._path(problem.take_rows(train), grid, longer)
+        subsets = self._path(validators[0].problem.take_rows(train), grid, longer)
         found = [
             validator.scores(dict.fromkeys(subsets), fold) for validator in validators
         ]
@@ -402,6 +400,24 @@ class IAMBCV(GrowShrinkSelector):
         rules = self._rules(prepared, eps, None)
         list(search(prepared.criterion, prepared.pool, members, rules))
         return members
+
+
+def _trainable(folds: list[Fold], problem: Problem) -> list[Fold]:
+    """Leave out those that train before a rare event first happens."""
+    usable = [fold for fold in folds if problem.target_varies(fold[0])]
+    if not usable:
+        raise ValueError(
+            "y has only one class or value, or no event, in the training rows of every "
+            "fold. Pass a cv whose folds train on more of y, or use IAMB."
+        )
+    if len(usable) < len(folds):
+        warnings.warn(
+            f"{len(folds) - len(usable)} of {len(folds)} folds are left out, since y "
+            "has only one class or value, or no event, in their training rows.",
+            InputWarning,
+            stacklevel=2,
+        )
+    return usable
 
 
 def _forward_folds(timeline: Timeline, n_folds: int) -> list[Fold]:

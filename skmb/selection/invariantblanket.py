@@ -62,10 +62,11 @@ class InvariantBlanket(WrappingSelector):
         ``IAMB()``. Its ``include``, ``min_features`` and ``feature_groups`` also bind
         the final list.
     caution : float, default=4.0
-        How many bits about y one bit of a small shift is worth. The shift is taken at
-        its upper bound, which is the higher the fewer environments there are. 0 gives
-        the selector's own list. Whatever it is, members go only if that removes three
-        quarters of the error between environments.
+        How many bits about y one bit of a small shift is worth. A few environments may
+        understate the shift, so it is first raised to its upper confidence bound: 70
+        times for 2, 12 times for 4, and twice for 40. 0 gives the selector's own list.
+        Whatever it is, members go only if that removes three quarters of the error
+        between environments.
     n_jobs : int, default=None
         Number of threads, also for the default selector; -1 means all cores. The result
         does not depend on it.
@@ -244,7 +245,7 @@ class InvariantBlanket(WrappingSelector):
             environment.tolist(),
             tuple(places.tolist()),
             replace(rules, include=tuple(places[np.isin(reasons, _FORCED)])),
-            self.caution * allowance(codes.max() + 1),
+            self.caution * allowance(codes),
         )
         suspects: set[int] = set()
         if search.shifts(search.path[0].members):

@@ -32,6 +32,7 @@ from skmb import IAMB, IAMBCV
 from skmb._refits._choice import choose
 from skmb._refits._default_models import neg_brier_score
 from skmb.datasets import make_mixed_network
+from skmb.exceptions import InputWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore:No features were selected")
 
@@ -280,14 +281,26 @@ def test_any_classes_and_one_that_a_fold_lacks(levels):
     assert -0.03 < selector.cv_results_["mean_test_score"][0] < 0
 
 
-@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
-def test_a_first_fold_before_any_event_selects_nothing(estimator):
+def late_event(first_day):
     days = pd.date_range("2020", periods=600)
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 4)), days, [*"abcd"])
-    y = (X["a"] > 0.5) & (days > days[150])
-    fitted = IAMBCV(estimator=estimator).fit(X, y)
+    return X, (X["a"] > 0.5) & (days > days[first_day])
+
+
+@pytest.mark.parametrize("scoring", [None, "roc_auc"])
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()])
+def test_a_fold_before_the_first_event_is_left_out(estimator, scoring):
+    X, y = late_event(150)
+    y.iloc[0], weights = True, np.arange(600).clip(max=1)
+    with pytest.warns(InputWarning, match="1 of 5 folds are left out"):
+        fitted = IAMBCV(estimator=estimator, scoring=scoring).fit(X, y, weights)
     assert "a" in fitted.blanket_
-    assert np.ptp(fitted.cv_results_["split0_test_score"]) == 0
+    assert "split4_test_score" not in fitted.cv_results_
+
+
+def test_an_event_that_no_fold_trains_on_is_refused():
+    with pytest.raises(ValueError, match="training rows of every fold"):
+        IAMBCV().fit(*late_event(520))
 
 
 def test_few_rows_of_a_quantity_are_not_classes():

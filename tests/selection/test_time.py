@@ -295,7 +295,7 @@ def test_a_y_that_repeats_exactly_keeps_its_columns(rule, members):
     "rounded",
     [
         lambda day: day.dt.year,
-        lambda day: (day + pd.Timedelta(days=92)).dt.year.astype(str),
+        lambda day: "FY" + ((day + pd.Timedelta(days=92)).dt.year - 2005).astype(str),
         lambda day: (pd.Timestamp("2030") - day).dt.days // 365.25,
     ],
     ids=["year", "fiscal year", "age"],
