@@ -150,7 +150,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--quick", action="store_true", help="a fifth of the tables")
     parser.add_argument("--parts", nargs="*", choices=parts, default=parts)
-    parser.add_argument("--seed", type=int, default=12, help="lower ones were tuned on")
+    parser.add_argument("--seed", type=int, default=20, help="lower ones were tuned on")
     parser.add_argument("--cautions", nargs="*", type=float, default=[])
     options = parser.parse_args()
     compare, share = partial(run, cautions=options.cautions), 5 if options.quick else 1

@@ -199,7 +199,7 @@ def main() -> None:
     parser.add_argument("--fixed-size", action="store_true", help="add those figures")
     parser.add_argument("--audit", action="store_true", help="check IAMB's report")
     parser.add_argument("--no-scores", action="store_true", help="times alone")
-    parser.add_argument("--seed", type=int, default=10, help="0 to 9 served for tuning")
+    parser.add_argument("--seed", type=int, default=70, help="lower ones were tuned on")
     parser.add_argument("--tables", type=int, default=100)
     parser.add_argument("--cap", type=float, default=30, help="seconds for one fit")
     parser.add_argument("--save", help="a CSV file for every fit's figures")
