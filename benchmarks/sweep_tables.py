@@ -63,7 +63,8 @@ def for_lightgbm(task: Task) -> Task:
     text = task.X.select_dtypes(exclude=["number", "bool"]).columns
     X = task.X.astype(dict.fromkeys(text, "category"))
     y = task.y.astype("category").cat.codes if task.has_classes else task.y
-    return Task(task.name, X.set_axis(range(X.shape[1]), axis=1), y)
+    # LightGBM would take a category's number for its position, even in a subset.
+    return Task(task.name, X.set_axis([f"x{j}" for j in range(X.shape[1])], axis=1), y)
 
 
 def lightgbm_of(task: Task):
