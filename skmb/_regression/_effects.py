@@ -80,11 +80,12 @@ def _estimates(
 
 def _clusters(study: Study) -> np.ndarray | None:
     """Return the groups. In time these are many units, or else stretches of time."""
-    # Where nearly all rows share one time, there is no second stretch to compare.
-    if (timeline := study.time) is None or not timeline.stretches.any():
+    if (timeline := study.time) is None:
         return study.groups
     many = timeline.series.max() >= timeline.stretches.max()
-    return timeline.series if many else timeline.stretches
+    clusters = timeline.series if many else timeline.stretches
+    # Where nearly all rows of one series share a time, there is no second to compare.
+    return clusters if clusters.any() else None
 
 
 def _sums(model: Model, part: Part) -> tuple[np.ndarray, ...]:

@@ -251,6 +251,19 @@ def test_effects_have_intervals_where_nearly_all_rows_share_the_last_time():
     assert np.isfinite(fitted.effects_.query("feature == 'x'")["low"]).all()
 
 
+def test_effects_go_by_units_where_nearly_all_rows_share_the_last_time():
+    rng, units = np.random.default_rng(0), np.arange(3000) % 30
+    trait, level = rng.normal(size=(2, 30))[:, units]
+    X = pd.DataFrame(
+        {"trait": trait > 0}, pd.Index(np.arange(3000).clip(max=60), name="t")
+    )
+    y = 5 * X["trait"] + level + np.sin(X.index / 5) + rng.normal(size=3000) / 10
+    fitted = IAMB(time="t", include=["trait"]).fit(X, y, groups=units)
+    assert fitted.time_ == "t"
+    # Thirty units leave a standard error of about .37, and 3,000 rows one of .04.
+    assert (fitted.effects_["high"] - fitted.effects_["low"]).max() > 0.7
+
+
 def test_rows_of_weight_zero_are_as_good_as_absent():
     X, y = table(n=600, width=5)
     used = np.random.default_rng(0).random(600) < 0.8
